@@ -1,0 +1,253 @@
+"""Repeated Monte Carlo validation of a PLS model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mvpa_core.checks import DataError, Floats, as_count, as_regression
+from mvpa_core.pls.data import RegressionData, Scaling
+from mvpa_core.pls.importance import MEASURE_RANGES, Importance, Measure
+from mvpa_core.pls.limits import Interval, subsample_interval
+from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
+from mvpa_core.pls.selection import (
+    SETTLED_SHARE,
+    choose_count,
+    exceedance_fractions,
+    measure_stability,
+)
+from mvpa_core.resampling import Progress, Seed, Splits, draw_splits, given_splits
+from mvpa_core.scaling import ratio
+
+FIRST_SPLITS = 1_000
+MOST_SPLITS = 20_000
+# Floating-point operations after which a model stops adding splits. Never the clock, so that the
+# same data and seed give the same answer on any machine.
+WORK_CAP = 1e11
+FIRST_MAXIMUM = 20
+# The lowest error must be followed by this many counts before it is trusted to be the lowest.
+LOOK_AHEAD = 3
+TIE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class PLSValidation:
+    """The errors of every split, and the number of components that they support.
+
+    errors is (n_splits, counts from 0). When splits are added until the choice settles, counts far
+    past the contenders are dropped from it; errors_at still has their first splits.
+    """
+
+    errors: Floats
+    n_components: int
+    threshold: float
+    max_components: int
+    notes: tuple[str, ...]
+    _first: SplitErrors = field(repr=False)
+    _monte_carlo: MonteCarlo = field(repr=False)
+    _refits: dict[int, Importance] = field(default_factory=dict, repr=False)
+
+    @property
+    def n_repetitions(self) -> int:
+        return len(self.errors)
+
+    @property
+    def n_interval_splits(self) -> int:
+        """Intervals use the splits asked for, or the first 1,000 when the number is automatic."""
+        return len(self._first.cost)
+
+    @property
+    def fractions(self) -> Floats:
+        """For counts from 1, the share of splits with an error of at least the previous median."""
+        return exceedance_fractions(self.errors)
+
+    @property
+    def fractions_of_all_counts(self) -> Floats:
+        """fractions, continued over the dropped counts from their first splits."""
+        kept = self.fractions
+        return np.concatenate([kept, exceedance_fractions(self._first.cost)[len(kept) :]])
+
+    @cached_property
+    def shares(self) -> Floats:
+        """For counts from 0, how often each is chosen when the splits are resampled."""
+        return measure_stability(self.errors, self.threshold).shares
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.shares[self.n_components] >= SETTLED_SHARE)
+
+    @property
+    def tied(self) -> tuple[int, ...]:
+        """The counts that these splits cannot tell apart, ascending. Empty when settled."""
+        if self.settled:
+            return ()
+        rivals = np.where(np.arange(len(self.shares)) == self.n_components, 0.0, self.shares)
+        close = np.flatnonzero(rivals >= min(TIE_SHARE, rivals.max()))
+        return tuple(sorted([self.n_components, *close.tolist()]))
+
+    @property
+    def validated_r_squared(self) -> Floats:
+        """For counts from 0, 1 - squared prediction error / that of the calibration mean."""
+        pooled = self._first.mean_squares.mean(axis=0)
+        return np.asarray(ratio(pooled[0] - pooled, pooled[:1]))
+
+    @property
+    def constant_splits(self) -> NDArray[np.intp]:
+        """For each predictor, in how many of n_interval_splits it was constant and had weight 0."""
+        return self._first.constant_splits
+
+    def errors_at(self, n_components: int) -> Floats:
+        """Return every error that was computed for a count up to max_components."""
+        source = self.errors if n_components < self.errors.shape[1] else self._first.cost
+        return source[:, n_components]
+
+    def importance(
+        self, measure: Measure, n_components: int | None = None, *, progress: Progress | None = None
+    ) -> Floats:
+        """Return a measure in each calibration set, as (n_interval_splits, n_features).
+
+        The first call for a count fits the splits again. Keeping every count's patterns from the
+        start would take splits x counts x features of memory.
+        """
+        if measure not in get_args(Measure):
+            raise DataError(f"Unknown measure {measure!r}. Use one of {get_args(Measure)}.")
+        count = self.n_components if n_components is None else n_components
+        count = as_count(count, "The number of components", minimum=0)
+        if count not in self._refits:
+            monte_carlo, splits = self._monte_carlo, range(self.n_interval_splits)
+            self._refits.clear()
+            self._refits[count] = monte_carlo.importance(
+                splits, min(count, _ceiling(monte_carlo)), progress
+            )
+        return np.asarray(getattr(self._refits[count], measure))
+
+    def interval(
+        self,
+        measure: Measure,
+        n_components: int | None = None,
+        *,
+        level: float = 0.95,
+        progress: Progress | None = None,
+    ) -> Interval:
+        """Return the low limit, median and high limit of a measure, each (n_features,)."""
+        return subsample_interval(
+            self.importance(measure, n_components, progress=progress),
+            odds=self._monte_carlo.splits.odds,
+            level=level,
+            bounds=MEASURE_RANGES.get(measure, (-np.inf, np.inf)),
+        )
+
+
+def validate_pls(
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    max_components: int | None = None,
+    n_repetitions: int | None = None,
+    calibration_fraction: float = 0.5,
+    calibration_rows: Sequence[ArrayLike] | NDArray[np.intp] | None = None,
+    standardize: bool = True,
+    scale_from_full_data: bool = False,
+    cost: Cost = "rmsep",
+    threshold: float = 0.5,
+    clusters: ArrayLike | None = None,
+    rng: Seed = None,
+    batch: int | None = None,
+    progress: Progress | None = None,
+) -> PLSValidation:
+    """Choose the number of PLS components for y (n_samples,) on X (n_samples, n_features).
+
+    max_components=None tries 20, and more while the lowest error is among the last three.
+    n_repetitions=None doubles the splits from 1,000 until one count wins 99% of resamples of them,
+    up to 20,000 or a cap on work. calibration_rows (lists of 0-based rows) replaces the random
+    splits, and clusters (a label per row) keeps clusters whole. batch is the number of splits
+    fitted together; it changes memory use and never the answer.
+    """
+    if cost not in get_args(Cost):
+        raise DataError(f"The cost must be 'rmsep' or 'mae', not {cost!r}.")
+    if not 0 < threshold <= 1:
+        raise DataError(f"The threshold must lie above 0 and at most at 1, not {threshold}.")
+    for name, count in [
+        ("The maximum number of components", max_components),
+        ("The number of repetitions", n_repetitions),
+        ("The batch size", batch),
+    ]:
+        if count is not None:
+            as_count(count, name, minimum=1)
+    scaling: Scaling = "full_data" if scale_from_full_data else "calibration"
+    data = RegressionData(*as_regression(X, y), scaling if standardize else "none")
+    splits: Splits
+    if calibration_rows is None:
+        splits = draw_splits(data.n_rows, calibration_fraction, clusters=clusters, rng=rng)
+    elif clusters is None:
+        splits, n_repetitions = given_splits(data.n_rows, calibration_rows), len(calibration_rows)
+    else:
+        raise DataError("Give either calibration rows or clusters, not both.")
+    monte_carlo = MonteCarlo(data, splits, cost, batch)
+
+    first = _first_round(monte_carlo, n_repetitions or FIRST_SPLITS, max_components, progress)
+    errors = first.cost if n_repetitions else _settle(monte_carlo, first, threshold, progress)
+    tried = first.cost.shape[1] - 1
+    return PLSValidation(
+        errors=errors,
+        n_components=choose_count(errors, threshold),
+        threshold=threshold,
+        max_components=tried,
+        notes=_notes(monte_carlo, errors, tried, max_components),
+        _first=first,
+        _monte_carlo=monte_carlo,
+    )
+
+
+def _ceiling(monte_carlo: MonteCarlo) -> int:
+    return min(monte_carlo.data.n_features, monte_carlo.splits.calibration_size - 1)
+
+
+def _first_round(
+    monte_carlo: MonteCarlo, n_splits: int, maximum: int | None, progress: Progress | None
+) -> SplitErrors:
+    """Find the errors of every count worth trying."""
+    ceiling = min(maximum or np.iinfo(int).max, _ceiling(monte_carlo))
+    count = min(maximum or FIRST_MAXIMUM, ceiling)
+    while True:
+        found = monte_carlo.errors(range(n_splits), count, progress)
+        if found.most_components < count:
+            return found.up_to(monte_carlo.data.rank)
+        if count == ceiling or np.argmin(np.median(found.cost, axis=0)) <= count - LOOK_AHEAD:
+            return found
+        count = min(count * 3 // 2, ceiling)
+
+
+def _settle(
+    monte_carlo: MonteCarlo, first: SplitErrors, threshold: float, progress: Progress | None
+) -> Floats:
+    """Double the splits until the choice no longer depends on which were drawn."""
+    stability = measure_stability(first.cost, threshold)
+    errors = first.cost
+    count = min(stability.last_contender + LOOK_AHEAD, errors.shape[1] - 1)
+    most = min(MOST_SPLITS, int(WORK_CAP / monte_carlo.work(count)) // FIRST_SPLITS * FIRST_SPLITS)
+    while len(errors) < most and stability.shares[choose_count(errors, threshold)] < SETTLED_SHARE:
+        more = monte_carlo.errors(range(len(errors), min(2 * len(errors), most)), count, progress)
+        errors = np.vstack([errors[:, : count + 1], more.cost])
+        if len(errors) < most:
+            stability = measure_stability(errors, threshold)
+    return errors
+
+
+def _notes(
+    monte_carlo: MonteCarlo, errors: Floats, tried: int, maximum: int | None
+) -> tuple[str, ...]:
+    if maximum is not None and tried < maximum:
+        data = monte_carlo.data
+        reason = (
+            f"calibration sets of {monte_carlo.splits.calibration_size} rows support no more"
+            if tried < data.rank
+            else f"the {data.n_features} predictors have rank {data.rank}"
+        )
+        return (f"{tried} components were tried instead of {maximum}, because {reason}.",)
+    if np.argmin(np.median(errors, axis=0)) == maximum and tried < _ceiling(monte_carlo):
+        return (f"The error is lowest at the maximum of {maximum} components. More may do better.",)
+    return ()

@@ -1,0 +1,152 @@
+"""Drawing resamples, and the one loop that works through them in chunks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mvpa_core.checks import DataError, Mask
+
+Seed: TypeAlias = int | np.random.Generator | None
+Progress: TypeAlias = Callable[[int, int], None]
+"""Called with (done, planned) after each chunk. To cancel, raise an exception from it."""
+
+
+class Splits(Protocol):
+    """A numbered series of divisions of the rows into calibration and validation sets."""
+
+    @property
+    def calibration_size(self) -> int:
+        """The number of rows in a calibration set, on average."""
+
+    @property
+    def odds(self) -> float:
+        """Calibration units per validation unit, m / (n - m)."""
+
+    def masks(self, numbers: range) -> Mask:
+        """Return (len(numbers), n_samples), True on calibration rows."""
+
+
+@dataclass(frozen=True)
+class RandomSplits:
+    """Splits that depend on the seed and their own number alone, so chunking cannot change them."""
+
+    n_units: int
+    n_drawn: int
+    unit_of_row: NDArray[np.intp] | None
+    seed: int
+
+    @property
+    def calibration_size(self) -> int:
+        if self.unit_of_row is None:
+            return self.n_drawn
+        return len(self.unit_of_row) * self.n_drawn // self.n_units
+
+    @property
+    def odds(self) -> float:
+        return self.n_drawn / (self.n_units - self.n_drawn)
+
+    def masks(self, numbers: range) -> Mask:
+        # Each unit gets a random 32-bit key, two to a draw, and the lowest keys calibrate.
+        n_draws = (self.n_units + 1) // 2
+        stream = np.random.PCG64(self.seed).advance(numbers.start * n_draws)
+        keys = stream.random_raw((len(numbers), n_draws)).view(np.uint32)[:, : self.n_units]
+        drawn = lowest(keys, self.n_drawn)
+        return drawn if self.unit_of_row is None else drawn[:, self.unit_of_row]
+
+
+@dataclass(frozen=True)
+class GivenSplits:
+    """Splits that the caller listed."""
+
+    calibrates: Mask
+
+    @property
+    def calibration_size(self) -> int:
+        return round(self.calibrates.sum() / len(self.calibrates))
+
+    @property
+    def odds(self) -> float:
+        return float(self.calibrates.sum() / (~self.calibrates).sum())
+
+    def masks(self, numbers: range) -> Mask:
+        return self.calibrates[numbers.start : numbers.stop]
+
+
+def draw_splits(
+    n_rows: int, fraction: float, *, clusters: ArrayLike | None = None, rng: Seed = None
+) -> RandomSplits:
+    """Plan calibration sets of floor(fraction * n) rows, or of that many whole clusters."""
+    if not 0 < fraction < 1:
+        raise DataError(f"The calibration fraction must lie between 0 and 1, not {fraction}.")
+    unit_of_row = None if clusters is None else _number_clusters(clusters, n_rows)
+    n_units = n_rows if unit_of_row is None else int(unit_of_row.max()) + 1
+    n_drawn = int(fraction * n_units + 1e-9)  # 0.29 * 100 is just under 29 in floating point
+    if not 2 <= n_drawn < n_units:
+        units = "rows" if clusters is None else "clusters"
+        raise DataError(
+            f"A calibration fraction of {fraction:g} takes {n_drawn} of the {n_units} {units}. "
+            f"Validation needs at least 2 {units} to fit and 1 to predict."
+        )
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    return RandomSplits(n_units, n_drawn, unit_of_row, seed)
+
+
+def given_splits(
+    n_rows: int, calibration_rows: Sequence[ArrayLike] | NDArray[np.intp]
+) -> GivenSplits:
+    """Turn lists of 0-based row numbers into splits."""
+    if not len(calibration_rows):
+        raise DataError("Give at least one set of calibration rows.")
+    calibrates = np.zeros((len(calibration_rows), n_rows), dtype=bool)
+    for number, listed in enumerate(calibration_rows):
+        rows = np.asarray(listed)
+        if rows.ndim == 1 and rows.dtype.kind in "iu" and ((rows >= 0) & (rows < n_rows)).all():
+            calibrates[number, rows] = True
+        if calibrates[number].sum() != rows.size or not 2 <= rows.size < n_rows:
+            raise DataError(
+                f"Calibration set {number + 1} must list 2 to {n_rows - 1} different row numbers "
+                f"between 0 and {n_rows - 1}."
+            )
+    return GivenSplits(calibrates)
+
+
+def chunks(numbers: range, size: int, progress: Progress | None = None) -> Iterator[range]:
+    """Cut numbers into near-equal runs of at most size, and report after each is used."""
+    n_chunks = -(-len(numbers) // size)
+    for index in range(n_chunks):
+        chunk = numbers[index * len(numbers) // n_chunks : (index + 1) * len(numbers) // n_chunks]
+        yield chunk
+        if progress:
+            progress(chunk.stop, numbers.stop)
+
+
+def bootstrap_counts(
+    n_rows: int, n_resamples: int, rng: np.random.Generator
+) -> NDArray[np.float32]:
+    """Return how often each row is drawn, with replacement, as (n_resamples, n_rows)."""
+    counts = np.empty((n_resamples, n_rows), dtype=np.float32)
+    for resample in counts:
+        resample[:] = np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
+    return counts
+
+
+def lowest(keys: NDArray[np.uint32], count: int) -> Mask:
+    """Mark exactly count lowest keys in each row."""
+    marked: Mask = keys <= np.partition(keys, count - 1, axis=1)[:, count - 1, None]
+    if np.count_nonzero(marked) > count * len(keys):  # two keys tied for the last place
+        marked = keys.argsort(axis=1, kind="stable").argsort(axis=1) < count
+    return marked
+
+
+def _number_clusters(clusters: ArrayLike, n_rows: int) -> NDArray[np.intp]:
+    labels = np.asarray(clusters, dtype=object)
+    if labels.shape != (n_rows,):
+        raise DataError(f"Give one cluster label for each of the {n_rows} rows.")
+    text = labels.astype(str)
+    missing = np.flatnonzero(np.isin(text, ["nan", "None", "<NA>", ""]))
+    if missing.size:
+        raise DataError(f"Row {missing[0] + 1} has no cluster label. Fill it in or leave it out.")
+    return np.unique(text, return_inverse=True)[1]

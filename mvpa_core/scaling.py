@@ -1,0 +1,27 @@
+"""Centring and standardizing, with variances that divide by n - 1."""
+
+import numpy as np
+
+from mvpa_core.checks import Floats, constant_columns
+
+
+def sums_of_squares(X: Floats) -> Floats:
+    """Sum the squares of each column without a temporary copy of X."""
+    return np.asarray(np.einsum("ij,ij->j", X, X))
+
+
+def ratio(numerator: Floats | float, denominator: Floats) -> Floats:
+    """Divide, giving 0 where the denominator is 0: a constant variable has no share of anything."""
+    shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
+    return np.asarray(
+        np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
+    )
+
+
+def centre(X: Floats, *, standardize: bool = False) -> Floats:
+    """Return a centred copy of X (n_samples, n_features). Constant columns become exactly 0."""
+    centred: Floats = X - X.mean(axis=0)
+    centred[:, constant_columns(X)] = 0.0
+    if standardize:
+        centred *= ratio(1.0, np.sqrt(sums_of_squares(centred) / (len(X) - 1)))
+    return centred
