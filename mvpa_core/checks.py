@@ -64,4 +64,4 @@ def as_count(value: Any, name: str, *, minimum: int) -> int:
 def constant_columns(X: Floats) -> Mask:
     """Flag the columns that vary by no more than rounding, such as 0.3 beside 0.1 + 0.2."""
     low, high = X.min(axis=0), X.max(axis=0)
-    return np.asarray(high - low <= 1e-14 * np.maximum(np.abs(low), np.abs(high)))
+    return high - low <= 1e-14 * np.maximum(np.abs(low), np.abs(high))

@@ -78,7 +78,7 @@ def _new_directions(columns: Floats, basis: Floats) -> Floats:
     for _ in range(2):  # the second pass removes the rounding error of the first
         remainder -= basis @ (basis.T @ remainder)
     directions, lengths, _ = np.linalg.svd(remainder, full_matrices=False)
-    return np.asarray(directions[:, lengths > NOTHING_LEFT])
+    return directions[:, lengths > NOTHING_LEFT]
 
 
 def covariate_correlations(covariates: Sequence[ArrayLike]) -> Floats:

@@ -7,15 +7,13 @@ from mvpa_core.checks import Floats, constant_columns
 
 def sums_of_squares(X: Floats) -> Floats:
     """Sum the squares of each column without a temporary copy of X."""
-    return np.asarray(np.einsum("ij,ij->j", X, X))
+    return np.einsum("ij,ij->j", X, X)
 
 
 def ratio(numerator: Floats | float, denominator: Floats) -> Floats:
     """Divide, giving 0 where the denominator is 0: a constant variable has no share of anything."""
     shape = np.broadcast_shapes(np.shape(numerator), np.shape(denominator))
-    return np.asarray(
-        np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
-    )
+    return np.divide(numerator, denominator, out=np.zeros(shape), where=denominator != 0)
 
 
 def centre(X: Floats, *, standardize: bool = False) -> Floats:

@@ -23,12 +23,12 @@ class TotalModel:
     @property
     def remaining(self) -> Floats:
         """The share of each variable's original variance that is left after the covariates."""
-        return np.asarray(self.variance_fraction[-2:].sum(axis=0))
+        return self.variance_fraction[-2:].sum(axis=0)
 
     @property
     def explained(self) -> Floats:
         """The share of each variable's original variance that the net target component explains."""
-        return np.asarray(self.variance_fraction[-2])
+        return self.variance_fraction[-2]
 
 
 def total_model(projection: CovariateProjection, target_scores: ArrayLike) -> TotalModel:

@@ -96,7 +96,7 @@ class RowBatch(Batch):
 
 
 class CrossProductBatch(Batch):
-    """Forms each split's Z'Z once, so components cost nothing per row. Faster with few variables."""
+    """Forms each split's Z'Z once, so components cost nothing per row. Suits few variables."""
 
     largest_size = 112  # keeps the batch's matrices in the processor's cache
 
@@ -110,7 +110,7 @@ class CrossProductBatch(Batch):
         super().__init__(data, mask, self._products[:, -2], squares, self._products[:, -1])
 
     def multiply(self, combination: Floats) -> Floats:
-        return np.asarray(np.matvec(self._products, combination))
+        return np.matvec(self._products, combination)
 
     @staticmethod
     def work(data: RegressionData, n_components: int) -> float:

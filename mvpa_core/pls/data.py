@@ -20,7 +20,7 @@ KEPT_PAIRS_BYTES = 32e6
 
 
 class RegressionData:
-    """The columns Z = [X 1 y], shifted to near their centres so that their sums keep their digits."""
+    """The columns Z = [X 1 y], shifted to near their centres so that sums keep their digits."""
 
     def __init__(self, X: Floats, y: Floats, scaling: Scaling) -> None:
         self.n_rows, self.n_features = X.shape
@@ -54,7 +54,7 @@ class RegressionData:
 
     @cached_property
     def deviations(self) -> Floats:
-        return np.asarray(self.X.std(axis=0, ddof=1))
+        return self.X.std(axis=0, ddof=1)
 
     @cached_property
     def rank(self) -> int:
@@ -75,7 +75,7 @@ class RegressionData:
         """Where each cell of the symmetric matrix Z'Z stands among the pairs."""
         index = np.arange(self.width)
         larger, smaller = np.maximum.outer(index, index), np.minimum.outer(index, index)
-        return np.asarray(larger * (larger + 1) // 2 + smaller)
+        return larger * (larger + 1) // 2 + smaller
 
     @cached_property
     def _all_pairs(self) -> Floats:

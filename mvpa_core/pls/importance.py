@@ -78,7 +78,7 @@ class Importance:
 
     @cached_property
     def _length(self) -> Floats:
-        return np.asarray(np.linalg.norm(self.b, axis=1, keepdims=True))
+        return np.linalg.norm(self.b, axis=1, keepdims=True)
 
     @property
     def _total(self) -> Floats:

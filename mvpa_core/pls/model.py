@@ -10,7 +10,6 @@ from mvpa_core.pls.batches import RowBatch
 from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance, Measure
 from mvpa_core.pls.kernel import components
-from mvpa_core.scaling import ratio
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class TargetProjection:
 
 @dataclass(frozen=True)
 class PLSModel:
-    """explained_x and explained_y are fractions per component; coefficients are in original units."""
+    """explained_x and explained_y are fractions per component; coefficients have original units."""
 
     n_components: int
     explained_x: Floats
@@ -53,7 +52,7 @@ class PLSModel:
     def importance(self, measure: Measure) -> Floats:
         """Look up any measure by name, as (n_features,)."""
         holder = self if measure in ("vip", "coefficients") else self.target
-        return np.asarray(getattr(holder, measure))
+        return getattr(holder, measure)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Predict the outcome for X (n_samples, n_features), given in original units."""
@@ -95,7 +94,7 @@ def fit_pls(X: ArrayLike, y: ArrayLike, n_components: int, *, standardize: bool 
         vip=importance.vip[0],
         target=TargetProjection(
             scores=scores,
-            explained_x=float(ratio((loadings @ loadings) * (scores @ scores), total_x)),
+            explained_x=float(loadings @ loadings * (scores @ scores) / total_x) if found else 0.0,
             weights=importance.weights[0],
             loadings=loadings,
             selectivity_ratio=importance.selectivity_ratio[0],

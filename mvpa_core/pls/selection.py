@@ -21,8 +21,8 @@ class Stability:
 
 
 def exceedance_fractions(errors: Floats) -> Floats:
-    """For counts from 1, the share of splits whose error is at least the previous count's median."""
-    return np.asarray((errors[:, 1:] >= np.median(errors[:, :-1], axis=0)).mean(axis=0))
+    """For counts from 1, the share of splits with an error of at least the previous median."""
+    return (errors[:, 1:] >= np.median(errors[:, :-1], axis=0)).mean(axis=0)
 
 
 def choose_count(errors: Floats, threshold: float) -> int:
@@ -75,7 +75,7 @@ def resampled_statistics(errors: Floats, counts: NDArray[np.float32]) -> tuple[F
 
 
 def _step_down(medians: Floats, fractions: Floats, threshold: float) -> NDArray[np.intp]:
-    """From the lowest median of each row, step down to the first count that beats the one before."""
+    """From each row's lowest median, step down to the first count that beats the one before."""
     counts = np.arange(1, medians.shape[1])
     acceptable = (fractions <= threshold) & (counts <= medians.argmin(axis=1)[:, None])
-    return np.asarray((acceptable * counts).max(axis=1, initial=0))
+    return (acceptable * counts).max(axis=1, initial=0)

@@ -92,7 +92,7 @@ class PLSValidation:
     def validated_r_squared(self) -> Floats:
         """For counts from 0, 1 - squared prediction error / that of the calibration mean."""
         pooled = self._first.mean_squares.mean(axis=0)
-        return np.asarray(ratio(pooled[0] - pooled, pooled[:1]))
+        return ratio(pooled[0] - pooled, pooled[:1])
 
     @property
     def constant_splits(self) -> NDArray[np.intp]:
@@ -122,7 +122,7 @@ class PLSValidation:
             self._refits[count] = monte_carlo.importance(
                 splits, min(count, _ceiling(monte_carlo)), progress
             )
-        return np.asarray(getattr(self._refits[count], measure))
+        return getattr(self._refits[count], measure)
 
     def interval(
         self,

@@ -1,0 +1,102 @@
+"""Builds the Dash app, and holds the `mvpa` command.
+
+Dash is imported inside the functions, because every worker process imports this module too.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import pkgutil
+import signal
+import sys
+import webbrowser
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_data_path
+
+if TYPE_CHECKING:
+    from dash import Dash
+
+    from mvpa_study.jobs.pool import LocalPool
+
+SERVER_THREADS = 8
+
+
+def create_app(data_folder: Path, pool: "LocalPool") -> "Dash":
+    """Build the app. Dash registers pages and callbacks globally, so call this once per process."""
+    from dash import Dash
+
+    from components import session, shell, upload
+    from components.notices import show_error
+
+    here = Path(__file__).parent
+    app = Dash(
+        "mvpa_studio",
+        title="MVPA Studio",
+        update_title=None,
+        index_string=shell.INDEX_PAGE,
+        use_pages=True,
+        pages_folder="",
+        include_pages_meta=False,
+        routing_callback_inputs=shell.PAGE_INPUTS,
+        assets_folder=str(here / "assets"),
+        assets_path_ignore=["^vendor$"],
+        suppress_callback_exceptions=True,
+        on_error=show_error,
+        enable_mcp=False,
+    )
+    for page in pkgutil.iter_modules([str(here / "pages")]):
+        importlib.import_module(f"pages.{page.name}")
+    session.attach(app.server, data_folder, pool)
+    upload.attach(app.server)
+    app.layout = shell.layout
+    return app
+
+
+def serve(host: str, port: int, *, open_browser: bool) -> None:
+    from waitress.server import create_server
+
+    from mvpa_study.jobs.pool import LocalPool
+    from mvpa_study.storage.files import private_folder
+
+    default_folder = user_data_path("mvpa-studio", appauthor=False)
+    data_folder = private_folder(Path(os.environ.get("MVPA_DATA_DIR") or default_folder).resolve())
+    pool = LocalPool()
+    try:
+        app = create_app(data_folder, pool)
+        try:
+            server = create_server(app.server, host=host, port=port, threads=SERVER_THREADS)
+        except (OSError, ValueError) as error:
+            sys.exit(
+                f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
+            )
+        shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
+        address = f"http://{shown}:{getattr(server, 'effective_port', port)}/"
+        print(f"MVPA Studio is running at {address}", flush=True)
+        print(f"Data are kept in {data_folder}. Press Ctrl+C to stop.", flush=True)
+        if open_browser:
+            webbrowser.open(address)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        server.run()
+    finally:
+        pool.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="mvpa", description="Start MVPA Studio and open it.")
+    parser.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")
+    parser.add_argument("--port", type=int, default=8050, help="%(default)s; 0 takes a free port")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    parser.add_argument("--version", action="version", version=version("mvpa-studio"))
+    arguments = parser.parse_args()
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    # A page load sends more requests at once than there are threads, which is harmless.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+// Behaviour that every tab shares.
+window.dash_clientside = window.dash_clientside || {};
+
+window.dash_clientside.shell = {
+  // Changes only when other cells are to be shown, so that editing a setting never rebuilds a tab.
+  activeRecipe(study, previous) {
+    const active = study.datasets.find((dataset) => dataset.id === study.active_id);
+    const recipe = JSON.stringify([active?.id, active?.options]);
+    return recipe === previous ? window.dash_clientside.no_update : recipe;
+  },
+};
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (!menu.contains(target) || target.closest(".menu-item")) menu.open = false;
+  }
+  const revealed = document.getElementById(target.closest("[data-reveal]")?.dataset.reveal);
+  if (revealed instanceof HTMLDetailsElement) {
+    revealed.open = true;
+    revealed.scrollIntoView({ block: "nearest" });
+    revealed.querySelector("input")?.focus();
+  } else {
+    revealed?.scrollIntoView({ behavior: "smooth" });
+  }
+});
+
+document.addEventListener("keydown", ({ key }) => {
+  const menu = key === "Escape" && document.querySelector("details.menu[open]");
+  if (menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+});

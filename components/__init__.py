@@ -1,0 +1,1 @@
+"""The Dash pieces that every tab is made of."""

@@ -1,0 +1,220 @@
+"""What every analysis tab shares: settings on the left, Run, progress, and results on the right."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, Generic
+
+import dash
+from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+
+from components.controls import button, data, empty_state, page_heading, pressed
+from components.job_progress import PATIENCE_SECONDS, JobProgress
+from components.notices import notice, or_notice
+from components.result_card import SHOWN_JOB, card_stores, part
+from components.results import results
+from components.session import (
+    STUDY,
+    StudyData,
+    active_dataset,
+    edit_dataset,
+    edit_study,
+    pool,
+    read_study,
+    study_output,
+    workspace,
+)
+from components.settings_form import setting_id
+from mvpa_core import DataError
+from mvpa_study.analyses.method import Method, SettingsT
+from mvpa_study.document import Dataset, Study
+from mvpa_study.importing import with_example
+from mvpa_study.jobs.runs import Runs, Standing
+from mvpa_study.tables.table import Outline
+
+
+def runs_of(method: Method[Any]) -> Runs:
+    return Runs(method, workspace(), pool())
+
+
+def open_worked_example(method: Method[Any]) -> StudyData:
+    def start(study: Study) -> Study:
+        study = with_example(study, workspace())
+        return study.with_dataset(runs_of(method).start(active_dataset(study)))
+
+    return edit_study(start)
+
+
+class AnalysisPage(Generic[SettingsT]):
+    """Make one when a page is imported, since it registers the page's callbacks.
+
+    form draws the settings. Its controls with a setting_id are saved as they change and once more
+    on Run, through apply_form. footers go below the cards with those panel keys.
+    """
+
+    def __init__(
+        self,
+        method: Method[SettingsT],
+        *,
+        title: str,
+        purpose: str,
+        next_step: str,
+        form: Callable[[SettingsT, Outline], list[Any]],
+        apply_form: Callable[[SettingsT, dict[str, Any]], SettingsT],
+        footers: Mapping[str, Any],
+    ) -> None:
+        self.method, self.title, self.purpose, self.next_step = method, title, purpose, next_step
+        self._form, self._apply_form, self._footers = form, apply_form, footers
+        self._progress = JobProgress(method.kind)
+        self._register_editing()
+        self._register_following()
+
+    def id(self, name: str) -> str:
+        return f"{self.method.kind}-{name}"
+
+    def layout(self, study: StudyData | None = None, **_query: Any) -> html.Div:
+        heading = page_heading(self.title, self.purpose)
+        example = button("Open the worked example", symbol="stars", id=self.id("example"))
+        try:
+            dataset = active_dataset(read_study(study))
+            outline = workspace().outline(dataset)
+        except DataError as problem:
+            link = dcc.Link(
+                "Go to Import", href=dash.get_relative_path("/"), className="btn btn-primary"
+            )
+            return html.Div(
+                [
+                    heading,
+                    empty_state(
+                        "file-earmark-spreadsheet",
+                        "No data to analyse",
+                        str(problem),
+                        link,
+                        example,
+                    ),
+                ]
+            )
+        run = button("Run", "primary", symbol="play-fill", id=self.id("run"))
+        settings = html.Section(
+            [
+                html.Div(
+                    self._form(self.method.settings_of(dataset), outline), className="settings-body"
+                ),
+                html.Div([html.Div(id=self.id("message")), run], className="run-bar"),
+            ],
+            className="panel settings",
+        )
+        outcome = html.Div(
+            [
+                html.Div(
+                    [self._progress.layout(), html.Div(id=self.id("state"))],
+                    className="result-status",
+                ),
+                html.Div(
+                    empty_state("bar-chart-steps", "No results yet", self.next_step, example),
+                    id=self.id("empty"),
+                    hidden=True,
+                ),
+                html.Div(id=self.id("results"), className="result-list"),
+                *card_stores(),
+            ],
+            className="results",
+        )
+        # The key makes React start afresh when another dataset is shown.
+        return html.Div(
+            [heading, html.Div([settings, outcome], className="analysis")],
+            key=dataset.recipe,
+        )
+
+    def _register_editing(self) -> None:
+        fields, method = setting_id(self.method.kind, ALL), self.method
+
+        @callback(
+            study_output(),
+            Output(self.id("message"), "children"),
+            Input(self.id("run"), "n_clicks"),
+            Input(fields, "value"),
+            State(fields, "id"),
+            State(STUDY, "data"),
+            prevent_initial_call=True,
+        )
+        def save_and_run(
+            _clicks: int, values: list[Any], ids: list[dict[str, str]], study: StudyData
+        ) -> tuple[Any, Any]:
+            typed = {id["setting"]: value for id, value in zip(ids, values, strict=True)}
+            run_pressed = self.id("run") in ctx.triggered_prop_ids.values()
+
+            def apply(dataset: Dataset) -> Dataset:
+                dataset = method.with_settings(
+                    dataset, self._apply_form(method.settings_of(dataset), typed)
+                )
+                return runs_of(method).start(dataset) if run_pressed else dataset
+
+            saved, message = or_notice(lambda: edit_dataset(study, apply))
+            return no_update if saved == study else saved, message
+
+        @callback(study_output(), Input(self.id("example"), "n_clicks"), prevent_initial_call=True)
+        def open_example(_clicks: int) -> StudyData:
+            pressed()
+            return open_worked_example(method)
+
+        @callback(
+            Input(self._progress.cancel, "n_clicks"),
+            State(STUDY, "data"),
+            prevent_initial_call=True,
+        )
+        def cancel(_clicks: int, study: StudyData) -> None:
+            pressed()
+            runs_of(method).cancel(active_dataset(study))
+
+    def _register_following(self) -> None:
+        progress = self._progress
+
+        @callback(
+            *[Output(*target) for target in progress.properties(None, 0)],
+            Output(self.id("state"), "children"),
+            Output(self.id("empty"), "hidden"),
+            Output(SHOWN_JOB, "data", allow_duplicate=True),
+            Input(STUDY, "data"),
+            Input(progress.quick, "n_intervals"),
+            Input(progress.slow, "n_intervals"),
+            State(SHOWN_JOB, "data"),
+            prevent_initial_call="initial_duplicate",
+        )
+        def follow(study: StudyData, ticks: int, _slow: int, shown: str | None) -> tuple[Any, ...]:
+            dataset = read_study(study).active
+            if dataset is None:
+                raise dash.exceptions.PreventUpdate
+            patience = PATIENCE_SECONDS if ctx.triggered_id == progress.quick else 0.0
+            standing = runs_of(self.method).standing(dataset, patience=patience)
+            running = standing.latest is not None and standing.latest.state == "running"
+            return (
+                *progress.properties(standing.latest, ticks).values(),
+                None if running else _state_notice(standing),
+                running or standing.result_job is not None,
+                no_update if standing.result_job == shown else standing.result_job,
+            )
+
+        @callback(
+            Output(self.id("results"), "children"),
+            Input(SHOWN_JOB, "data"),
+            State(part("choice", ALL, ALL), "value"),
+            State(part("choice", ALL, ALL), "id"),
+            prevent_initial_call=True,
+        )
+        def show(job: str | None, values: list[str], ids: list[dict[str, Any]]) -> Any:
+            choices: dict[str, tuple[str, ...]] = defaultdict(tuple)
+            for id, value in zip(ids, values, strict=True):
+                choices[id["panel"]] += (value,)
+            return job and html.Div(results(job, choices, self._footers), key=job, **data(job=job))
+
+
+def _state_notice(standing: Standing) -> html.Div | None:
+    earlier = " The results below are from an earlier run." if standing.result_job else ""
+    if standing.latest and standing.latest.state == "failed" and not standing.superseded:
+        return notice(standing.latest.message + earlier)
+    if standing.latest and standing.latest.state == "cancelled" and not standing.superseded:
+        return notice("The run was cancelled." + earlier, "caution")
+    if standing.out_of_date:
+        changed = "The data or settings have changed since these results. Press Run to update them."
+        return notice([html.Strong("Out of date. "), changed], "caution")
+    return None

@@ -1,0 +1,242 @@
+"""The card that shows one panel: figure or table, its options and its downloads."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import (
+    ALL,
+    MATCH,
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    dcc,
+    html,
+    set_props,
+)
+
+from components.controls import data, field, icon, pressed, select
+from components.data_grid import result_table
+from components.notices import notice
+from components.session import workspace
+from mvpa_study.export import to_delimited, to_workbook
+from mvpa_study.figures import Style, draw
+from mvpa_study.panels import View
+from mvpa_study.storage.results import StoredPanel, StoredResult, load_result, load_view
+
+SHOWN_JOB, DOWNLOAD, CLIPBOARD = "shown-job", "card-download", "card-clipboard"
+GRAPH_CONFIG: Any = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "modeBarButtons": [["resetScale2d"]],
+    "showTips": False,
+}
+TEXT_SIZES = {10: "Small", 12: "Normal", 14: "Large", 17: "Very large"}
+DEFAULT_OPTIONS = {
+    "mode": "figure",
+    "rotated": False,
+    "size": "12",
+    "search": "",
+    "smallest": None,
+    "by_size": False,
+}
+FILE_KINDS = {
+    "csv": "Table as CSV",
+    "tsv": "Table as TSV",
+    "xlsx": "Table as Excel",
+    "copy": "Copy table",
+}
+
+
+def card_stores() -> list[Any]:
+    """What the cards of a page share. SHOWN_JOB holds the handle of the result on show."""
+    return [dcc.Store(id=SHOWN_JOB), dcc.Download(id=DOWNLOAD), dcc.Store(id=CLIPBOARD)]
+
+
+def part(name: str, panel: Any, item: Any = "") -> dict[str, Any]:
+    return {"card": name, "panel": panel, "item": item}
+
+
+def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.Section:
+    key = panel.key
+    selectors = [
+        field(
+            name,
+            select(
+                {c[index]: c[index] for c in panel.choices},
+                view.choice[index],
+                id=part("choice", key, index),
+            ),
+            inline=True,
+        )
+        for index, name in enumerate(panel.selectors)
+    ]
+    tools = [_mode_switch(key), _options_menu(key, view)] if view.chart else []
+    return html.Section(
+        [
+            html.Header(
+                [
+                    html.H3(panel.title),
+                    html.Div([*tools, _download_menu(key, view)], className="card-tools"),
+                ]
+            ),
+            html.Div(selectors, className="card-selectors") if selectors else None,
+            html.Div(_contents(view, DEFAULT_OPTIONS), id=part("contents", key)),
+            footer,
+        ],
+        id=f"panel-{key}",
+        className="panel result-card",
+    )
+
+
+def _contents(view: View, options: dict[str, Any]) -> list[Any]:
+    shown = _filtered(view, options)
+    parts: list[Any] = [html.P(view.reading, className="reading")]
+    if shown.n_rows < view.n_rows:
+        parts.append(
+            notice(
+                f"Filtered: {shown.n_rows:,} of {view.n_rows:,} shown, here and in downloads.",
+                "info",
+            )
+        )
+    if not shown.n_rows:
+        return parts
+    if view.chart is None or options["mode"] == "table":
+        return [*parts, result_table(shown)]
+    size = int(options["size"]) if options["size"] in map(str, TEXT_SIZES) else Style.text_size
+    figure = draw(shown, Style(rotated=bool(options["rotated"]), text_size=size))
+    height = {"height": figure["layout"]["height"]}
+    return [*parts, dcc.Graph(figure=figure, config=GRAPH_CONFIG, responsive=True, style=height)]
+
+
+def _filtered(view: View, options: dict[str, Any]) -> View:
+    return view.filtered(
+        search=str(options["search"] or ""),
+        smallest=float(options["smallest"] or 0),
+        by_size=bool(options["by_size"]),
+    )
+
+
+def _mode_switch(key: str) -> dbc.RadioItems:
+    return dbc.RadioItems(
+        options=[{"label": "Figure", "value": "figure"}, {"label": "Table", "value": "table"}],
+        value=DEFAULT_OPTIONS["mode"],
+        id=part("option", key, "mode"),
+        className="mode-switch",
+        inputClassName="btn-check",
+    )
+
+
+def _options_menu(key: str, view: View) -> html.Details:
+    def option(name: str) -> dict[str, Any]:
+        return {"id": part("option", key, name), "value": DEFAULT_OPTIONS[name]}
+
+    controls = [field("Text size", select(TEXT_SIZES, **option("size")))]
+    if view.chart and view.chart.kind in ("bars", "stacked"):
+        controls = [
+            field(
+                "Only names that contain",
+                dbc.Input(**option("search"), size="sm", debounce=300, placeholder="BMI, HDL"),
+            ),
+            field(
+                "Only values of at least",
+                dbc.Input(
+                    **option("smallest"),
+                    size="sm",
+                    debounce=300,
+                    type="number",
+                    step="any",
+                    placeholder="Ignoring the sign",
+                ),
+            ),
+            *controls,
+            dbc.Switch(**option("by_size"), label="Sort by size"),
+            dbc.Switch(**option("rotated"), label="Rotate"),
+        ]
+    return _menu("sliders", "Options", controls)
+
+
+def _download_menu(key: str, view: View) -> html.Details:
+    images = [
+        html.Button(
+            f"Figure as {kind.upper()}", className="menu-item figure-only", **data(image=kind)
+        )
+        for kind in (("svg", "png") if view.chart else ())
+    ]
+    files = [
+        html.Button(text, className="menu-item", id=part("file", key, kind))
+        for kind, text in FILE_KINDS.items()
+    ]
+    return _menu("download", "Download", images + files)
+
+
+def _menu(symbol: str, label: str, items: list[Any]) -> html.Details:
+    opener = html.Summary([icon(symbol), label], className="btn btn-quiet")
+    return html.Details([opener, html.Div(items, className="menu-body")], className="menu")
+
+
+def _chosen(
+    job: str, key: str, choice: list[str], values: list[Any], ids: list[dict[str, str]]
+) -> tuple[StoredResult, View, dict[str, Any]]:
+    folder = workspace().job_folder(job)
+    result = load_result(folder)
+    options = DEFAULT_OPTIONS | {id["item"]: value for id, value in zip(ids, values, strict=True)}
+    return result, load_view(folder, result.panel(key), tuple(choice)), options
+
+
+CARD_STATE = [
+    State(part("option", MATCH, ALL), "id"),
+    State(part("contents", MATCH), "id"),
+    State(SHOWN_JOB, "data"),
+]
+
+
+@callback(
+    Output(part("contents", MATCH), "children"),
+    Input(part("choice", MATCH, ALL), "value"),
+    Input(part("option", MATCH, ALL), "value"),
+    *CARD_STATE,
+    prevent_initial_call=True,
+)
+def redraw(
+    choice: list[str], values: list[Any], ids: list[dict[str, str]], card: dict[str, str], job: str
+) -> list[Any]:
+    _, view, options = _chosen(job, card["panel"], choice, values, ids)
+    return _contents(view, options)
+
+
+@callback(
+    Output(part("contents", MATCH), "title"),
+    Input(part("file", MATCH, ALL), "n_clicks"),
+    State(part("choice", MATCH, ALL), "value"),
+    State(part("option", MATCH, ALL), "value"),
+    *CARD_STATE,
+    prevent_initial_call=True,
+)
+def send_table(
+    _clicks: list[int],
+    choice: list[str],
+    values: list[Any],
+    ids: list[dict[str, str]],
+    card: dict[str, str],
+    job: str,
+) -> None:
+    kind = pressed()["item"]
+    result, view, options = _chosen(job, card["panel"], choice, values, ids)
+    panel, shown = result.panel(card["panel"]), _filtered(view, options)
+    if kind == "copy":
+        set_props(CLIPBOARD, {"data": to_delimited(shown, "\t")})
+        return
+    if kind == "xlsx":
+        about = [("Table", panel.title), *zip(panel.selectors, view.choice, strict=True)]
+        content = to_workbook(shown, [*about, *result.findings.settings])
+    else:  # the byte-order mark makes Excel read the file as UTF-8
+        content = to_delimited(shown, "," if kind == "csv" else "\t").encode("utf-8-sig")
+    set_props(DOWNLOAD, {"data": dcc.send_bytes(content, f"{panel.key}.{kind}")})
+
+
+clientside_callback(
+    ClientsideFunction("cards", "copy"), Input(CLIPBOARD, "data"), prevent_initial_call=True
+)

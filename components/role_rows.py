@@ -1,0 +1,127 @@
+"""The list of the groups that have a role, and the menu for adding to it."""
+
+from typing import Any
+
+from dash import html
+
+from components.controls import icon_button, select
+from mvpa_core import DataError
+from mvpa_study.analyses.pattern.settings import Covariate
+from mvpa_study.document import Dataset
+from mvpa_study.phrases import counted, listed
+from mvpa_study.records import fingerprint
+from mvpa_study.tables.groups import Group, groups_on_offer
+from mvpa_study.tables.table import Outline
+
+COLUMN_ENTRIES = {"joint": "As a number", "categories": "As categories"}
+GROUP_ENTRIES = {
+    "target": "By target score",
+    "joint": "All columns jointly",
+    "components": "By principal components",
+}
+ENTRY_HINTS = {
+    "target": "The one score of the group that best predicts the outcome.",
+    "joint": "Removes all that any of its columns explains.",
+    "components": "The group’s main patterns, found without the outcome.",
+}
+MOST_LISTED_COMPONENTS = 20
+MOST_ROWS = 40
+ALL_OTHERS = "Predictors"
+
+
+def action_id(form: str, action: Any, group: Any) -> dict[str, Any]:
+    """Groups go by a fingerprint of their name, which keeps users' text out of ids."""
+    return {"form": form, "action": action, "group": group}
+
+
+def choice_id(form: str, choice: Any, group: Any) -> dict[str, Any]:
+    return {"form": form, "choice": choice, "group": group}
+
+
+def named(groups: tuple[Group, ...], key: str) -> Group:
+    for group in groups:
+        if fingerprint(group.name) == key:
+            return group
+    raise DataError("That group has been removed. Reload the page to see the latest settings.")
+
+
+def role_rows(
+    form: str, groups: tuple[Group, ...], colours: dict[str, str], outline: Outline
+) -> list[Any]:
+    """colours goes by column, since single columns can share the colour of one reported group."""
+    rows: list[Any] = [
+        _row(form, group, colours[group.columns[0]], outline, place, len(groups))
+        for place, group in enumerate(groups[:MOST_ROWS])
+    ]
+    if len(groups) > MOST_ROWS:
+        rows.append(html.Li(f"and {len(groups) - MOST_ROWS:,} more", className="hint"))
+    return rows
+
+
+def _row(form: str, group: Group, colour: str, outline: Outline, place: int, count: int) -> html.Li:
+    def action(name: str, symbol: str, label: str, **props: Any) -> html.Button:
+        id = action_id(form, name, fingerprint(group.name))
+        return icon_button(symbol, label.format(group.name), id=id, **props)
+
+    several = len(group.columns) > 1
+    buttons = [] if group.is_column else [action("edit", "pencil", "Edit or rename {}")]
+    if isinstance(group, Covariate) and count > 1:
+        buttons.append(action("up", "arrow-up", "Move {} up", disabled=place == 0))
+        buttons.append(action("down", "arrow-down", "Move {} down", disabled=place == count - 1))
+    line = [
+        html.Span(className="swatch", style={"background": colour}),
+        html.Span(group.name, className="role-name", title=listed(group.columns, most=30)),
+        html.Span(f"({len(group.columns):,})" if several else "", className="hint"),
+        *buttons,
+        action("remove", "x-lg", "Remove {}"),
+    ]
+    parts: list[Any] = [html.Div(line, className="role-line")]
+    try:
+        kinds = {outline.usable(name).kind for name in group.columns}
+    except DataError as problem:
+        return html.Li([*parts, html.Div(str(problem), className="role-problem")])
+    if isinstance(group, Covariate):
+        parts += _entry_controls(form, group, numeric=kinds == {"number"})
+    return html.Li(parts)
+
+
+def _entry_controls(form: str, covariate: Covariate, *, numeric: bool) -> list[Any]:
+    several, key = len(covariate.columns) > 1, fingerprint(covariate.name)
+    if not numeric:
+        return [html.Div("All columns jointly" if several else "As categories", className="hint")]
+
+    def labelled(label: str, choices: dict[Any, str], name: str) -> html.Label:
+        control = select(choices, getattr(covariate, name), id=choice_id(form, name, key))
+        return html.Label([html.Span(label, className="visually-hidden"), control])
+
+    entries = GROUP_ENTRIES if several or covariate.is_summarized else COLUMN_ENTRIES
+    controls = [labelled(f"How {covariate.name} is entered", entries, "entry")]
+    if covariate.entry == "components":
+        most = max(covariate.n_components, min(len(covariate.columns), MOST_LISTED_COMPONENTS))
+        counts = {count: counted(count, "PC") for count in range(1, most + 1)}
+        controls.append(labelled(f"Components of {covariate.name}", counts, "n_components"))
+    hint = [html.Div(ENTRY_HINTS[covariate.entry], className="hint")] if several else []
+    return [html.Div(controls, className="role-entry"), *hint]
+
+
+def offers(
+    dataset: Dataset, outline: Outline, columns: list[str], in_use: set[str], *, all_others: bool
+) -> dict[str, tuple[str, Group]]:
+    """Return the groups to list above the columns in a menu, as {value: (label, group)}."""
+    numeric = outline.names("number")
+    saved, suggested = groups_on_offer(dataset.groups, columns, numeric)
+    found = {
+        f"saved:{group.name}": (f"{group.name} (saved group of {len(group.columns):,})", group)
+        for group in saved
+    }
+    found |= {
+        f"suggested:{rule}": (f"{rule} (group of {len(group.columns):,})", group)
+        for rule, group in suggested.items()
+    }
+    others = tuple(name for name in columns if not outline.column(name).problem)
+    if all_others and len(others) > 1:
+        found["others"] = (
+            f"All {len(others):,} remaining numeric columns",
+            Group(name=ALL_OTHERS, columns=others),
+        )
+    return {value: offer for value, offer in found.items() if offer[1].name not in in_use}

@@ -1,0 +1,108 @@
+"""Whose request this is, and the study document that the tabs share.
+
+Callbacks read the document from the Store. They change it through edit_study, which applies the
+change to the server's copy and returns the new contents of the Store.
+"""
+
+import re
+import secrets
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import flask
+from dash import Output
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+
+from mvpa_core import DataError
+from mvpa_study.document import Dataset, Study
+from mvpa_study.faults import explain_fault
+from mvpa_study.jobs.pool import LocalPool
+from mvpa_study.storage.workspace import Workspace
+
+STUDY = "study"
+StudyData: TypeAlias = dict[str, Any]
+
+COOKIE = "mvpa_owner"
+COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow; each visit renews it
+STATIC_PATHS = ("/assets/", "/_dash-component-suites/")
+
+
+def attach(server: flask.Flask, data_folder: Path, job_pool: LocalPool) -> None:
+    server.extensions["mvpa"] = (data_folder, job_pool)
+    server.after_request(_keep_private)
+    server.register_error_handler(Exception, _answer_fault)
+
+
+def workspace() -> Workspace:
+    return Workspace.of_owner(flask.current_app.extensions["mvpa"][0], _owner_secret())
+
+
+def pool() -> LocalPool:
+    job_pool: LocalPool = flask.current_app.extensions["mvpa"][1]
+    return job_pool
+
+
+def study_output() -> Output:
+    return Output(STUDY, "data", allow_duplicate=True)
+
+
+def read_study(data: StudyData | None) -> Study:
+    try:
+        return Study.model_validate(data)
+    except ValidationError:
+        raise DataError("This page no longer matches your study. Please reload it.") from None
+
+
+def active_dataset(data: StudyData | Study) -> Dataset:
+    dataset = (data if isinstance(data, Study) else read_study(data)).active
+    if dataset is None:
+        raise DataError("Import some data first.")
+    return dataset
+
+
+def edit_study(change: Callable[[Study], Study]) -> StudyData:
+    return workspace().edit(change).model_dump(mode="json")
+
+
+def edit_dataset(data: StudyData, change: Callable[[Dataset], Dataset]) -> StudyData:
+    """Change the dataset that this tab shows, even if another tab has since switched."""
+    shown = active_dataset(data).id
+
+    def apply(study: Study) -> Study:
+        study = study.changed(active_id=shown)
+        return study.with_dataset(change(active_dataset(study)))
+
+    return edit_study(apply)
+
+
+def _owner_secret() -> str:
+    sent = flask.request.cookies.get(COOKIE, "")
+    if re.fullmatch(r"[0-9a-f]{64}", sent):
+        return sent
+    if flask.request.method != "GET":
+        raise DataError("MVPA Studio needs its cookie to find your data. Allow cookies and reload.")
+    return str(flask.g.setdefault("new_secret", secrets.token_hex(32)))
+
+
+def _answer_fault(fault: Exception) -> HTTPException | tuple[flask.Response, int]:
+    """Stand in for Flask's own handler, which would log the fault's message and any data in it."""
+    if isinstance(fault, HTTPException):
+        return fault
+    return flask.jsonify(error=explain_fault(fault)), 500
+
+
+def _keep_private(response: flask.Response) -> flask.Response:
+    request = flask.request
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    if request.path.startswith(STATIC_PATHS):
+        return response
+    response.headers["Cache-Control"] = "no-store"
+    # Only on a page load: a post from another site lacks the cookie, and must not replace it.
+    if request.method == "GET" and response.mimetype == "text/html":
+        response.set_cookie(
+            COOKIE, _owner_secret(), max_age=COOKIE_SECONDS, httponly=True, samesite="Lax",
+            secure=request.is_secure,
+        )  # fmt: skip
+    return response

@@ -1,0 +1,174 @@
+"""The panels of a pattern analysis, in reading order."""
+
+import numpy as np
+
+from mvpa_study.analyses.pattern.compute import Adjustment, PatternResult
+from mvpa_study.analyses.pattern.summary import cautions, headlines, summary
+from mvpa_study.analyses.pattern.variance_panels import (
+    correlation_panel,
+    residual_panel,
+    stepwise_panel,
+    variance_panel,
+)
+from mvpa_study.analyses.pls.measures import MEASURES
+from mvpa_study.analyses.pls.validated import ValidatedModel
+from mvpa_study.analyses.pls.views import pattern_view, validation_view
+from mvpa_study.panels import Findings, Panel, View, number_column, text_column
+from mvpa_study.phrases import counted, listed, percent
+
+
+def pattern_findings(result: PatternResult) -> Findings:
+    panels = [
+        _pattern_panel(result),
+        stepwise_panel(result),
+        variance_panel(result),
+        correlation_panel(result),
+        _score_panel(result),
+        _models_panel(result),
+        _validation_panel(result),
+        _check_panel(result),
+        residual_panel(result),
+        *result.sample.panels,
+    ]
+    return Findings(
+        title=f"Pattern of {result.outcome}",
+        headlines=tuple(headlines(result)),
+        summary=tuple(summary(result)),
+        cautions=tuple(cautions(result)),
+        settings=tuple(result.settings.in_words()),
+        panels=tuple(panel for panel in panels if panel),
+    )
+
+
+def _measure_views(
+    result: PatternResult, models: dict[str, ValidatedModel], lead: str = "", *choice: str
+) -> list[View]:
+    return [
+        pattern_view(
+            models,
+            measure,
+            result.settings,
+            group_of=result.group_of,
+            colours=result.settings.colours,
+            choice=(text.name, *choice),
+            lead=lead,
+        )
+        for measure, text in MEASURES.items()
+    ]
+
+
+def _pattern_panel(result: PatternResult) -> Panel:
+    covariates, last = result.settings.covariates, len(result.steps) - 1
+    # The step before the first group separates confounding from what a mediator accounts for.
+    before_groups = next((i for i, c in enumerate(covariates) if c.is_summarized), last)
+    key_steps = sorted({0, before_groups, last})
+
+    def views(steps: list[int], *choice: str) -> list[View]:
+        models = {result.steps[step].model.name: result.steps[step].model for step in steps}
+        empty = [name for name, model in models.items() if not model.fit.n_components]
+        lead = (
+            f"With 0 components there is no pattern to show ({'; '.join(empty)})." if empty else ""
+        )
+        return _measure_views(result, models, lead, *choice)
+
+    title = "Crude and adjusted patterns" if covariates else "Association pattern"
+    if len(key_steps) == len(result.steps):
+        return Panel(
+            key="patterns", title=title, selectors=("Measure",), views=tuple(views(key_steps))
+        )
+    both = views(key_steps, "Main steps") + views(list(range(last + 1)), "Every step")
+    return Panel(key="patterns", title=title, selectors=("Measure", "Models"), views=tuple(both))
+
+
+def _score_panel(result: PatternResult) -> Panel | None:
+    scored = [(each, each.score_model) for each in result.adjustments if each.score_model]
+    if not scored:
+        return None
+    several = len(scored) > 1
+    views = [
+        view
+        for adjustment, model in scored
+        for view in _measure_views(
+            result,
+            {model.name: model},
+            _score_in_words(adjustment, model, result.outcome),
+            *[adjustment.covariate.name][:several],
+        )
+    ]
+    return Panel(
+        key="scores",
+        title="Covariate scores",
+        selectors=("Measure", "Group") if several else ("Measure",),
+        views=tuple(views),
+    )
+
+
+def _score_in_words(adjustment: Adjustment, model: ValidatedModel, outcome: str) -> str:
+    name = adjustment.covariate.name
+    if not model.fit.n_components:
+        return f"The model of {outcome} on {name} has 0 components, so nothing was projected out."
+    return (
+        f"With {counted(model.fit.n_components, 'component')}, the model of {name} explains "
+        f"{percent(model.fit.r_squared)} of the variance in {outcome} "
+        f"({percent(model.validated_r_squared)} in held-out rows). Its target score holds "
+        f"{percent(adjustment.share_of_group)} of the variance in {name}."
+    )
+
+
+def _models_panel(result: PatternResult) -> Panel:
+    models, heading = result.models, f"Explained, % of {result.outcome} as modelled"
+    fitted = [100 * model.fit.r_squared for model in models]
+    held_out = [100 * model.validated_r_squared for model in models]
+    view = View(
+        reading=(
+            "Adjusted models are fitted to what the covariates leave of the outcome, and their "
+            "shares here are of that remainder. The held-out share is the fairer one, though the "
+            "adjustment and the choice of components did use all rows. In a tie, the tied counts "
+            "predict about equally well, so rely on what their patterns have in common."
+        ),
+        columns=(
+            text_column("Model", (model.name for model in models), "label"),
+            number_column("Components", [model.fit.n_components for model in models], ".0f"),
+            text_column("Choice", (model.verdict for model in models)),
+            number_column("Splits", [model.n_splits for model in models], ",.0f"),
+            number_column("Fitted rows", fitted, ".1f", heading=heading),
+            number_column("Held-out rows", held_out, ".1f", heading=heading),
+        ),
+    )
+    return Panel(key="models", title="Models", views=(view,))
+
+
+def _validation_panel(result: PatternResult) -> Panel:
+    unit = f"{'SD' if result.settings.standardize else 'units'} of {result.outcome}"
+    final = result.steps[-1].model
+    models = [final, *(model for model in result.models if model is not final)]
+    views = tuple(validation_view(model, result.settings, unit) for model in models)
+    return Panel(key="validation", title="Validation", selectors=("Model",), views=views)
+
+
+def _check_panel(result: PatternResult) -> Panel | None:
+    check = result.check
+    if check is None:
+        return None
+    settings, model = result.settings, check.model
+    summarized = [covariate.name for covariate in settings.covariates if covariate.is_summarized]
+    groups = [group.name for group in settings.predictor_groups] + summarized
+    shares = listed((f"{percent(result.explained(check, g))} of {g}" for g in groups), most=8)
+    low, _, high = model.limits["selectivity_fraction"]
+    added = np.array([result.group_of[name] in summarized for name in model.predictors])
+    linked = np.array(model.predictors)[added & ((low > 0) | (high < 0))]
+    verdict = (
+        f"The limits exclude zero for {len(linked):,} of the {added.sum():,} added columns "
+        f"({listed(linked, most=3)}), so the adjustment may have missed some of their association."
+        if len(linked)
+        else f"The limits of all {added.sum():,} added columns include zero, so there is no sign "
+        "that the adjustment missed anything."
+    )
+    lead = (
+        f"What adjustment left of {listed(summarized)} was added to the predictors. That model "
+        f"explains {percent(result.explained(check))} of the original variance in "
+        f"{result.outcome} (against {percent(result.explained(result.steps[-1]))} without), "
+        f"{shares}. {verdict}"
+    )
+    views = tuple(_measure_views(result, {f"With {listed(summarized)} added": model}, lead))
+    return Panel(key="check", title="Residual confounding", selectors=("Measure",), views=views)

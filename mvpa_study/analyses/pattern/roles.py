@@ -1,0 +1,93 @@
+"""Editing the roles of a pattern analysis. A column has one role: the one it was given last."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+from mvpa_study.analyses.pattern.settings import Covariate, PatternSettings
+from mvpa_study.tables.groups import Group
+from mvpa_study.tables.table import Outline
+
+Role = Literal["predictors", "covariates"]
+GroupT = TypeVar("GroupT", bound=Group)
+
+
+def candidates(settings: PatternSettings, role: Role, outline: Outline) -> list[str]:
+    """The columns to offer for a role. Covariates may be taken from among the predictors."""
+    taken = {settings.outcome, *(name for group in settings.covariates for name in group.columns)}
+    if role == "predictors":
+        taken.update(settings.columns)
+    return [name for name in outline.offered(categories=role == "covariates") if name not in taken]
+
+
+def with_outcome(settings: PatternSettings, name: str | None) -> PatternSettings:
+    return settings.with_roles(
+        outcome=name,
+        predictors=_without_columns(settings.predictors, {name}),
+        covariates=_without_columns(settings.covariates, {name}),
+    )
+
+
+def with_groups(
+    settings: PatternSettings,
+    role: Role,
+    groups: Sequence[Group],
+    outline: Outline,
+    *,
+    replacing: str | None = None,
+) -> PatternSettings:
+    """Add groups at the end of a role, or in the place of the one named replacing."""
+    claimed: set[str | None] = {name for group in groups for name in group.columns}
+    current: list[Group] = list(getattr(settings, role))
+    place = next((i for i, group in enumerate(current) if group.name == replacing), len(current))
+    if role == "covariates":
+        before = current[place] if place < len(current) else None
+        groups = [_as_covariate(group, outline, before) for group in groups]
+    roles = {
+        "predictors": _without_columns(settings.predictors, claimed),
+        "covariates": _without_columns(settings.covariates, claimed),
+        role: [
+            *_without_columns(current[:place], claimed),
+            *groups,
+            *_without_columns(current[place + 1 :], claimed),
+        ],
+    }
+    return settings.with_roles(**roles)
+
+
+def without_group(settings: PatternSettings, name: str) -> PatternSettings:
+    return settings.with_roles(
+        predictors=[group for group in settings.predictors if group.name != name],
+        covariates=[group for group in settings.covariates if group.name != name],
+    )
+
+
+def with_covariate_moved(settings: PatternSettings, name: str, places: int) -> PatternSettings:
+    order = list(settings.covariates)
+    place = [covariate.name for covariate in order].index(name)
+    order.insert(max(0, place + places), order.pop(place))
+    return settings.with_roles(covariates=order)
+
+
+def with_covariate_changed(
+    settings: PatternSettings, name: str, **changes: object
+) -> PatternSettings:
+    changed = [
+        each.changed(**changes) if each.name == name else each for each in settings.covariates
+    ]
+    return settings.with_roles(covariates=changed)
+
+
+def _as_covariate(group: Group, outline: Outline, before: Group | None) -> Covariate:
+    numeric = all(outline.column(name).kind == "number" for name in group.columns)
+    several = len(group.columns) > 1
+    if isinstance(before, Covariate) and numeric and several and len(before.columns) > 1:
+        return before.changed(name=group.name, columns=group.columns)
+    entry = (
+        ("target" if numeric else "joint") if several else ("joint" if numeric else "categories")
+    )
+    return Covariate.model_validate({"name": group.name, "columns": group.columns, "entry": entry})
+
+
+def _without_columns(groups: Sequence[GroupT], names: set[str | None]) -> list[GroupT]:
+    kept = ((group, [name for name in group.columns if name not in names]) for group in groups)
+    return [group.changed(columns=columns) for group, columns in kept if columns]

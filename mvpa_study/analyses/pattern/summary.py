@@ -1,0 +1,124 @@
+"""A pattern analysis in plain language."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from mvpa_study.analyses.pattern.compute import PatternResult
+from mvpa_study.analyses.pls.validated import ValidatedModel
+from mvpa_study.panels import Headline
+from mvpa_study.phrases import counted, listed, percent
+
+# Below this, predictions of unseen rows are too close to the mean's to call the pattern real.
+WEAK_PREDICTION = 0.01
+FEW_ROWS = 50
+
+
+def headlines(result: PatternResult) -> list[Headline]:
+    crude, final, outcome = result.steps[0], result.steps[-1], result.outcome
+    found = [
+        Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
+        Headline(
+            value=percent(result.explained(crude)),
+            label=f"of the variance in {outcome} explained, unadjusted",
+        ),
+    ]
+    if result.adjustments:
+        label = "of that same variance explained, adjusted"
+        found.append(Headline(value=percent(result.explained(final)), label=label))
+    tie = ", a tie" if final.model.tied and not final.model.overridden else ""
+    noun = "component" if final.model.fit.n_components == 1 else "components"
+    model = "the adjusted model" if result.adjustments else "the model"
+    return [
+        *found,
+        Headline(value=str(final.model.fit.n_components), label=f"{noun} in {model}{tie}"),
+    ]
+
+
+def summary(result: PatternResult) -> list[str]:
+    final = result.steps[-1].model
+    sentences = [result.sample.sentence, _explained_variance(result)]
+    if final.fit.n_components:
+        base = "what adjustment leaves of" if result.adjustments else "the variance in"
+        sentences.append(
+            f"{strongest_associations(final, result)} In rows held out of the fit, the model "
+            f"explains {percent(final.validated_r_squared)} of {base} {result.outcome}."
+        )
+    return sentences
+
+
+def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
+    low, median, high = model.limits["selectivity_fraction"]
+    clear, level = (low > 0) | (high < 0), f"{result.settings.confidence:g}%"
+    if not clear.any():
+        return f"No single predictor has {level} limits that exclude zero."
+    ranked = [i for i in np.argsort(-np.abs(median), kind="stable") if clear[i]]
+    sides = [
+        f"{side} {listed(names[:3])}"
+        for side, sign in [("higher", 1), ("lower", -1)]
+        if (names := [model.predictors[i] for i in ranked if sign * median[i] > 0])
+    ]
+    return (
+        f"Higher {result.outcome} goes most clearly with {', and with '.join(sides)}. The {level} "
+        f"limits exclude zero for {clear.sum():,} of {counted(len(clear), 'predictor')}."
+    )
+
+
+def cautions(result: PatternResult) -> list[str]:
+    found = [*result.sample.cautions, *result.notes]
+    final = result.steps[-1].model
+    if final.fit.n_components and final.validated_r_squared < WEAK_PREDICTION:
+        found.append(
+            "The model predicts held-out rows hardly better than their mean does, so its pattern "
+            "may be chance."
+        )
+    if final.fit.n_components and result.sample.n_used < FEW_ROWS:
+        found.append(f"With fewer than {FEW_ROWS} rows, the limits are only a rough guide.")
+    for adjustment in result.adjustments:
+        model = adjustment.score_model
+        if model and model.fit.r_squared > 2 * max(model.validated_r_squared, WEAK_PREDICTION):
+            found.append(
+                f"The {adjustment.label} fits {percent(model.fit.r_squared)} of the variance in "
+                f"{result.outcome} but predicts only {percent(model.validated_r_squared)} in "
+                "held-out rows, so adjusting for it removes more than the group truly explains."
+            )
+    models_with = defaultdict(list)
+    for model in result.models:
+        for note in model.notes:
+            models_with[note].append(model.name)
+    return found + [
+        note if len(names) == len(result.models) else f"{'; '.join(names)}: {note}"
+        for note, names in models_with.items()
+    ]
+
+
+def _explained_variance(result: PatternResult) -> str:
+    crude, final, outcome = result.steps[0], result.steps[-1], result.outcome
+    groups = listed(group.name for group in result.settings.predictor_groups)
+    groups = "the predictors" if groups == "Predictors" else groups
+    if crude.model.fit.n_components:
+        text = (
+            f"The pattern of {groups} explains {percent(result.explained(crude))} of the variance "
+            f"in {outcome}."
+        )
+    elif crude.model.overridden:
+        text = "You set the unadjusted model to 0 components, so it explains nothing."
+    else:
+        text = (
+            f"No predictive link was found between {groups} and {outcome}: no model predicted "
+            "held-out rows better than their mean did."
+        )
+    if not result.adjustments:
+        return text
+    covariates = listed(covariate.name for covariate in result.settings.covariates)
+    if not final.model.fit.n_components:
+        verdict = (
+            "you set 0 components" if final.model.overridden else "no predictive link was found"
+        )
+        return f"{text} After adjustment for {covariates}, {verdict}."
+    subject = "it" if crude.model.fit.n_components else "the pattern"
+    return (
+        f"{text} Adjusted for {covariates}, {subject} explains {percent(result.explained(final))} "
+        f"of that original variance, which is {percent(final.model.fit.r_squared)} of what "
+        "adjustment leaves."
+    )

@@ -1,0 +1,159 @@
+"""The panels that account for variance: what the covariates take, and what is left."""
+
+import numpy as np
+
+from mvpa_study.analyses.pattern.compute import PatternResult
+from mvpa_study.figures.template import INK, PALE
+from mvpa_study.panels import Chart, Panel, View, number_column, text_column
+from mvpa_study.phrases import listed, number, percent
+
+SHOWN_RESIDUAL_COMPONENTS = 3
+
+
+def stepwise_panel(result: PatternResult) -> Panel:
+    names = [covariate.name for covariate in result.settings.covariates]
+    rows = [", ".join(names[:count]) or "Nothing" for count in range(len(result.steps))]
+    subjects = [
+        (result.outcome, None),
+        *((g.name, g.name) for g in result.settings.predictor_groups),
+    ]
+    columns = [
+        number_column(
+            title, [100 * share(step, group) for step in result.steps], ".1f", heading=heading
+        )
+        for heading, share in [
+            ("Remaining, % of original variance", result.remaining),
+            ("Explained, % of original variance", result.explained),
+        ]
+        for title, group in subjects
+    ]
+    view = View(
+        reading=(
+            "Each row adjusts for one more covariate. Remaining is what the covariates "
+            "leave. Explained is what that row’s model then accounts for. Both are shares of the "
+            "variance before any adjustment, so rows can be compared."
+        ),
+        columns=(text_column("Adjusted for", rows, "label"), *columns),
+    )
+    return Panel(key="stepwise", title="Variance step by step", views=(view,))
+
+
+def variance_panel(result: PatternResult) -> Panel:
+    *by_covariate, target, residual = 100 * result.steps[-1].variance_fraction
+    names = [covariate.name for covariate in result.settings.covariates]
+    pattern = "Net target component" if names else "Target component"
+    heading = "% of original variance"
+    parts = [
+        number_column(name, shares, ".1f", "value", heading=heading)
+        for name, shares in [*zip(names, by_covariate, strict=True), (pattern, target)]
+    ]
+    reading = (
+        "Each bar splits one variable’s original variance. The target component is the one "
+        f"pattern that predicts {result.outcome}."
+    )
+    if names:
+        taken = listed(
+            f"{name} {percent(of[0] / 100)}" for name, of in zip(names, by_covariate, strict=True)
+        )
+        reading += (
+            f" Of the variance in {result.outcome}, the covariates take: {taken}. Variance that "
+            "two covariates share goes to the one that comes first."
+        )
+    view = View(
+        reading=reading,
+        columns=(
+            text_column("Variable", result.variables, "label"),
+            text_column(
+                "Group",
+                (result.group_of.get(name, "Outcome") for name in result.variables),
+                "group",
+            ),
+            *parts,
+            number_column("Residual", residual, ".1f", "rest", heading=heading),
+        ),
+        chart=Chart(
+            kind="stacked",
+            axis_title=heading,
+            colours={**result.settings.colours, pattern: INK, "Residual": PALE},
+            upright=True,
+        ),
+    )
+    return Panel(key="variance", title="Variance plot", views=(view,))
+
+
+def correlation_panel(result: PatternResult) -> Panel | None:
+    if not result.adjustments:
+        return None
+    labels = [*(adjustment.label for adjustment in result.adjustments), result.outcome]
+    with_outcome = result.correlations[-1, :-1]
+    reading = "Pearson correlations between the covariates and the outcome, before adjustment."
+    if np.isfinite(with_outcome).any():
+        closest = int(np.nanargmax(np.abs(with_outcome)))
+        reading += (
+            f" {result.outcome} correlates most with {labels[closest]} "
+            f"({number(with_outcome[closest], '.2f')})."
+        )
+    spanning = [
+        adjustment.label
+        for adjustment in result.adjustments
+        if np.linalg.matrix_rank(adjustment.values - adjustment.values.mean(axis=0)) > 1
+    ]
+    if spanning:
+        reading += (
+            f" For {listed(spanning)}, the figure is the highest correlation that any combination "
+            "of its columns or categories reaches, and has no sign."
+        )
+    columns = [
+        number_column(label, values, ".2f", "value")
+        for label, values in zip(labels, result.correlations, strict=True)
+    ]
+    view = View(
+        reading=reading,
+        columns=(text_column("Variable", labels, "label"), *columns),
+        chart=Chart(kind="heatmap", axis_title="Correlation"),
+    )
+    return Panel(key="correlations", title="Covariate correlations", views=(view,))
+
+
+def residual_panel(result: PatternResult) -> Panel | None:
+    found, predictors = result.residual_pca, result.steps[-1].model.predictors
+    if found is None:
+        return None
+    names = [f"PC{index + 1}" for index in range(len(found.explained))]
+    lead = (
+        "Principal components of what neither the covariates nor the target component explain in "
+        "the predictors. They show what varies together apart from the pattern."
+    )
+    loadings = View(
+        choice=("Loadings",),
+        reading=f"{lead} Bars are correlations with each component, whose sign is arbitrary.",
+        columns=(
+            text_column("Variable", predictors, "label"),
+            text_column("Group", (result.group_of[name] for name in predictors), "group"),
+            *(
+                number_column(
+                    "Loading",
+                    found.standardized_loadings[:, index],
+                    ".3f",
+                    "value",
+                    heading=f"{name}, {percent(found.explained[index])} of residual variance",
+                )
+                for index, name in enumerate(names[:SHOWN_RESIDUAL_COMPONENTS])
+            ),
+        ),
+        chart=Chart(kind="bars", axis_title="Loading", colours=result.settings.colours),
+    )
+    title = "% of residual variance"
+    scree = View(
+        choice=("Explained variance",),
+        reading=lead,
+        columns=(
+            text_column("Component", names, "label"),
+            number_column(title, 100 * found.explained, ".1f", "value"),
+            number_column("Cumulative", 100 * found.explained.cumsum(), ".1f"),
+        ),
+        chart=Chart(kind="bars", axis_title=title, upright=True),
+    )
+    return Panel(
+        key="residuals", title="PCA of the residuals", selectors=("Show",), views=(loadings, scree)
+    )

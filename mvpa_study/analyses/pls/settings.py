@@ -1,0 +1,80 @@
+"""The settings of Monte Carlo validation. Titles and descriptions are what the form shows."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mvpa_study.analyses.method import Settings
+from mvpa_study.phrases import percent
+
+COST_NAMES = {"rmsep": "RMSEP", "mae": "MAE"}
+MOST_COMPONENTS = 200
+
+
+class ValidationSettings(Settings):
+    n_repetitions: int | None = Field(
+        default=None,
+        ge=20,
+        le=20_000,
+        title="Random splits",
+        description="Automatic adds splits, from 1,000 up, until the choice of components settles.",
+    )
+    max_components: int | None = Field(
+        default=None,
+        ge=1,
+        le=MOST_COMPONENTS,
+        title="Most components to try",
+        description="Automatic tries 20, and more while predictions keep improving.",
+    )
+    calibration_fraction: float = Field(
+        default=0.5,
+        ge=0.1,
+        le=0.95,
+        title="Calibration fraction",
+        description="The share of rows that each split fits to. The rest test its predictions.",
+    )
+    threshold: float = Field(
+        default=0.5,
+        gt=0,
+        le=1,
+        title="Threshold",
+        description="A component is dropped if it fails to help in more than this share of splits.",
+    )
+    cost: Literal["rmsep", "mae"] = Field(
+        default="rmsep",
+        title="Prediction error",
+        description="Root mean square, or the mean absolute error, which outliers sway less.",
+        json_schema_extra={"labels": dict(COST_NAMES)},
+    )
+    confidence: float = Field(
+        default=95,
+        ge=50,
+        le=99.9,
+        title="Confidence level (%)",
+        description="How often the limits should hold the true value.",
+    )
+    standardize: bool = Field(
+        default=True,
+        title="Standardize",
+        description="Gives every variable the same variance first, so that units do not matter.",
+    )
+    seed: int = Field(
+        default=1,
+        ge=0,
+        lt=2**32,
+        title="Random seed",
+        description="The same seed draws the same splits, so that a result can be repeated.",
+    )
+
+    def validation_in_words(self) -> list[tuple[str, str]]:
+        splits = f"{self.n_repetitions:,}" if self.n_repetitions else "Automatic number of"
+        most = f"at most {self.max_components}" if self.max_components else "no set maximum of"
+        return [
+            ("Scaling", "Standardized once, before adjustment" if self.standardize else "Centred"),
+            (
+                "Validation",
+                f"{splits} splits that fit to {percent(self.calibration_fraction, 0)} of the rows, "
+                f"{most} components, {COST_NAMES[self.cost]}, threshold {self.threshold:g}, "
+                f"{self.confidence:g}% limits, seed {self.seed}",
+            ),
+        ]

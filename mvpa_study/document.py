@@ -1,0 +1,99 @@
+"""The study document: datasets, variable groups and analyses. It holds no cell values."""
+
+from typing import Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from mvpa_core import DataError
+from mvpa_study.phrases import quoted
+from mvpa_study.records import Handle, Name, Record, fingerprint, new_handle
+from mvpa_study.tables.groups import Group
+from mvpa_study.tables.options import ReadOptions
+
+
+class Source(Record):
+    """An uploaded file, which never changes."""
+
+    handle: Handle
+    file_name: Name
+    simulated: bool = False
+
+
+class Run(Record):
+    """A job, with the fingerprint of the recipe and settings that it was given."""
+
+    job: Handle
+    fingerprint: Handle
+
+
+class Analysis(Record):
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    # The last run that finished stays until a later one does, so cancelling loses nothing.
+    runs: tuple[Run, ...] = ()
+
+
+class Dataset(Record):
+    id: Handle = Field(default_factory=new_handle)
+    name: Name = Field(title="Dataset name")
+    source: Source
+    options: ReadOptions = ReadOptions()
+    groups: tuple[Group, ...] = ()
+    analyses: dict[str, Analysis] = Field(default_factory=dict)
+
+    @property
+    def recipe(self) -> str:
+        """A fingerprint of everything that decides the cells."""
+        return fingerprint(self.source.handle, self.options)
+
+    def analysis(self, kind: str) -> Analysis:
+        return self.analyses.get(kind, Analysis())
+
+    def with_analysis(self, kind: str, **changes: object) -> Self:
+        return self.changed(
+            analyses={**self.analyses, kind: self.analysis(kind).changed(**changes)}
+        )
+
+    def with_group(self, group: Group, *, replacing: str | None = None) -> Self:
+        """Save a group. A different one of the same name is never overwritten unasked."""
+        others = [saved for saved in self.groups if saved.name != replacing and saved != group]
+        if any(saved.name == group.name for saved in others):
+            raise DataError(f"There is already a group {quoted(group.name)}. Choose another name.")
+        return self if group in self.groups else self.changed(groups=(*others, group))
+
+    def without_group(self, name: str) -> Self:
+        return self.changed(groups=[group for group in self.groups if group.name != name])
+
+
+class Study(Record):
+    format_version: Literal[1] = 1
+    datasets: tuple[Dataset, ...] = ()
+    active_id: Handle | None = None
+
+    @model_validator(mode="after")
+    def _active_exists(self) -> Self:
+        if self.active_id and all(dataset.id != self.active_id for dataset in self.datasets):
+            raise ValueError("That dataset has been removed. Reload the page to continue.")
+        return self
+
+    @property
+    def active(self) -> Dataset | None:
+        return next((dataset for dataset in self.datasets if dataset.id == self.active_id), None)
+
+    def with_new_dataset(self, dataset: Dataset) -> Self:
+        """Add a dataset under a name of its own, and make it the active one."""
+        taken, name, copy = {other.name for other in self.datasets}, dataset.name, 1
+        while name in taken:
+            copy += 1
+            name = f"{dataset.name} ({copy})"
+        datasets = (*self.datasets, dataset.changed(name=name))
+        return self.changed(datasets=datasets, active_id=dataset.id)
+
+    def with_dataset(self, dataset: Dataset) -> Self:
+        return self.changed(datasets=[dataset if d.id == dataset.id else d for d in self.datasets])
+
+    def without_dataset(self, dataset_id: str) -> Self:
+        others = [dataset for dataset in self.datasets if dataset.id != dataset_id]
+        active_id = self.active_id if self.active_id != dataset_id else None
+        return self.changed(
+            datasets=others, active_id=active_id or (others[-1].id if others else None)
+        )

@@ -1,0 +1,109 @@
+"""The simulated example cohort. No value in it comes from a real person."""
+
+import numpy as np
+import pandas as pd
+
+from mvpa_core.checks import Floats
+from mvpa_study.tables.groups import Group
+
+EXAMPLE_NAME = "Simulated cohort"
+OUTCOME = "HOMA-IR"
+# Per subclass: its log10 level, and its loadings on the triglyceride, LDL and HDL factors.
+SUBCLASSES = {
+    "CM": {"1": (-2.0, 1.3, 0.0, -0.1), "2": (-2.1, 1.2, 0.1, 0.0)},
+    "VLDL": {
+        "L1": (-1.5, 1.2, 0.0, -0.1),
+        "L2": (-1.0, 1.0, 0.1, -0.1),
+        "L3": (-0.6, 0.8, 0.3, -0.1),
+        "M": (-0.7, 0.6, 0.5, -0.1),
+        "S": (-0.6, 0.2, 0.7, 0.1),
+    },
+    "LDL": {
+        "L": (-0.1, -0.1, 0.7, 0.1),
+        "M": (0.0, 0.1, 0.8, -0.1),
+        "S": (-0.4, 0.4, 0.7, -0.2),
+        "VS": (-0.8, 0.5, 0.6, -0.1),
+    },
+    "HDL": {
+        "VL1": (-1.6, -0.3, 0.2, 0.8),
+        "VL2": (-1.0, -0.4, 0.1, 0.9),
+        "L": (-0.4, -0.5, 0.0, 0.8),
+        "M": (-0.2, -0.1, 0.0, 0.5),
+        "S": (-0.4, 0.3, 0.1, 0.1),
+        "VS": (-0.8, 0.2, 0.3, 0.1),
+    },
+}
+INTENSITIES = [0, 100, 250, *range(500, 10_001, 500)]  # accelerometer counts per minute
+
+
+def simulate_cohort(n_rows: int = 800, *, rng: int = 2024) -> tuple[pd.DataFrame, list[Group]]:
+    """Simulate schoolchildren, and return their table with its three groups of variables.
+
+    Insulin resistance rises with body fat and falls with vigorous activity, partly by way of the
+    lipoproteins. All measurements but age are on a log10 scale.
+    """
+    random = np.random.default_rng(rng)
+
+    def noise(size: float = 1.0) -> Floats:
+        return random.normal(scale=size, size=n_rows)
+
+    school = random.integers(24, size=n_rows)
+    boy, age = random.random(n_rows) < 0.51, noise()
+    light = noise()
+    vigorous = 0.5 * boy + 0.3 * random.normal(size=24)[school] + 0.3 * light + noise(0.85)
+    fat = -0.35 * vigorous - 0.15 * boy + 0.1 * age + noise(0.9)
+    triglyceride = 0.35 * fat - 0.15 * vigorous + noise(0.9)
+    outcome = 0.36 * fat - 0.14 * vigorous + 0.36 * triglyceride - 0.2 * boy + 0.08 * age
+
+    factors = np.column_stack([triglyceride, noise(), noise() - 0.2 * fat])
+    lipoproteins = _lipoproteins(factors, random)
+    adiposity = {
+        "BMI": 1.25 + 0.06 * (fat + 0.1 * age + noise(0.35)),
+        "Waist/height": -0.37 + 0.045 * (fat + noise(0.5)),
+        "Skinfold": 1.65 + 0.19 * (fat - 0.4 * boy + noise(0.4)),
+    }
+    activity = _activity(light, vigorous, random)
+    table = pd.DataFrame({
+        "id": [f"C{number:04}" for number in range(1, n_rows + 1)],
+        OUTCOME: 0.2 + 0.22 * (outcome + noise(0.72)),
+        "Age": (10.2 + 0.3 * age).round(2),
+        "Sex": np.where(boy, "Boy", "Girl"),
+        "School": [f"School {number + 1:02}" for number in school],
+        **lipoproteins, **adiposity, **activity,
+    })  # fmt: skip
+    for name, share in [(OUTCOME, 0.005), ("Skinfold", 0.01)]:
+        table.loc[random.random(n_rows) < share, name] = np.nan
+    members = {"Adiposity": adiposity, "Activity": activity, "Lipoproteins": lipoproteins}
+    return table.round(4), [Group(name=name, columns=tuple(of)) for name, of in members.items()]
+
+
+def _lipoproteins(factors: Floats, random: np.random.Generator) -> dict[str, Floats]:
+    """Subclasses, with their class totals and mean sizes, which make the group collinear."""
+    subclasses: dict[str, Floats] = {}
+    totals, sizes = {}, {}
+    for family, members in SUBCLASSES.items():
+        profile = np.array(list(members.values()))
+        scatter = random.normal(scale=0.35, size=(len(factors), len(members)))
+        amounts = 10 ** (profile[:, 0] + 0.13 * (factors @ profile[:, 1:].T + scatter))
+        totals[family] = amounts.sum(axis=1)
+        subclasses |= {f"{family}_{name}": amounts[:, i] for i, name in enumerate(members)}
+        if family != "CM":
+            sizes[f"{family}_size"] = amounts @ np.linspace(30, 10, len(members)) / totals[family]
+    overall = {
+        "TC": sum(totals.values()),
+        "TG": 3 * totals["CM"] + 0.7 * totals["VLDL"] + 0.04 * totals["LDL"],
+    }
+    return {name: np.log10(of) for name, of in (overall | totals | subclasses | sizes).items()}
+
+
+def _activity(light: Floats, vigorous: Floats, random: np.random.Generator) -> dict[str, Floats]:
+    """Minutes a day in each band of intensity. Neighbouring bands share most of their variation."""
+    spectrum, drift = {}, random.normal(size=len(light))
+    for band, low in enumerate(INTENSITIES):
+        high = f"{INTENSITIES[band + 1] - 1}" if low < INTENSITIES[-1] else "up"
+        weight = 1 / (1 + np.exp((8 - band) / 2.5))
+        drift = 0.85 * drift + random.normal(scale=0.5, size=len(light))
+        level = (1 - weight) * light + weight * vigorous + 0.3 * drift
+        sedentary = 2.78 - 0.03 * (level + 0.5 * vigorous)
+        spectrum[f"PA_{low}_{high}"] = 1.6 - 0.085 * band + 0.14 * level if band else sedentary
+    return spectrum

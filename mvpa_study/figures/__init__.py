@@ -1,0 +1,25 @@
+"""Drawing a view's table as a Plotly figure. Figures compute no statistics.
+
+They are plain dictionaries, because Plotly's validating classes take longer than the drawing.
+"""
+
+from mvpa_study.figures.bars import bar_figure, stacked_figure
+from mvpa_study.figures.heatmap import heatmap_figure
+from mvpa_study.figures.template import Figure, Style
+from mvpa_study.figures.validation import validation_figure
+from mvpa_study.panels import View
+
+__all__ = ["Figure", "Style", "draw"]
+
+DRAWINGS = {
+    "bars": bar_figure,
+    "stacked": stacked_figure,
+    "heatmap": heatmap_figure,
+    "validation": validation_figure,
+}
+
+
+def draw(view: View, style: Style) -> Figure:
+    if view.chart is None:
+        raise ValueError("This view is a table only.")
+    return DRAWINGS[view.chart.kind](view, view.chart, style)

@@ -1,0 +1,159 @@
+"""Bars over variables: patterns with limits, and stacks of variance."""
+
+from typing import Any
+
+import numpy as np
+
+from mvpa_core.checks import Floats
+from mvpa_study.figures.facets import MOST_BARS, MOST_UPRIGHT_LABELS, Facets
+from mvpa_study.figures.template import INK, PALETTE, Figure, Style, plain, tint
+from mvpa_study.panels import Chart, Column, View
+from mvpa_study.phrases import number
+
+Trace = dict[str, Any]
+DRAWN_ROLES = ("value", "low", "high", "fit")
+
+
+def bar_figure(view: View, chart: Chart, style: Style) -> Figure:
+    """Draw one facet per heading, with the bars coloured by group."""
+    facets = _facets(view, chart, style, [column.heading for column in view.having("value")])
+    groups = np.array(
+        view.having("group")[0].values if view.having("group") else [""] * view.n_rows
+    )
+    drawn = np.array([column.values for column in view.columns if column.role in DRAWN_ROLES])
+    low, high = _value_range(drawn)
+    traces: list[Trace] = []
+    for facet, heading in enumerate(facets.headings):
+        columns = [c for c in view.columns if c.heading == heading and c.role in DRAWN_ROLES]
+        # Infinite values run to the edge of the plot, and are marked there.
+        series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
+        hover = np.array(_hover_texts(facets.labels, columns), dtype=object)
+        infinite = np.isinf(np.array(columns[0].values, dtype=float))
+        for group in dict.fromkeys(groups.tolist()):
+            rows = np.flatnonzero(groups == group)
+            colour, part = (
+                chart.colours.get(group, PALETTE[0]),
+                {k: v[rows] for k, v in series.items()},
+            )
+            shared = {"name": plain(group), "legendgroup": f"group {group}", "showlegend": False}
+            main = {
+                "hovertext": hover[rows].tolist(),
+                "hoverinfo": "text",
+                "showlegend": bool(group) and not facet,
+            }
+            if facets.dense:
+                *band, line = _line_with_band(facets, facet, rows, part, colour)
+                traces += [*(shared | trace for trace in band), shared | line | main]
+            else:
+                bars, *marks = _bars_with_limits(facets, facet, rows, part, colour)
+                if infinite[rows].any():
+                    bars |= {"text": np.where(infinite[rows], "∞", "").tolist(), "textangle": 0}
+                traces += [shared | bars | main, *(shared | trace for trace in marks)]
+    if view.having("fit") and not facets.dense:
+        key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+        traces.append(key | {"name": "Fit to all rows", "marker": _fit_marker()})
+    return facets.figure(
+        traces, chart.axis_title, (low, high), chart.reference, barmode="overlay", bargap=0.25
+    )
+
+
+def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
+    facets = _facets(view, chart, style, [""])
+    traces = []
+    for column in view.having("value") + view.having("rest"):
+        colour = chart.colours[column.title]
+        trace: Trace = {"type": "bar", "marker": {"color": colour, "line": {"width": 0}}}
+        if facets.dense:
+            trace = {"type": "scatter", "stackgroup": "all", "mode": "none", "fillcolor": colour}
+        traces.append(
+            trace
+            | facets.place(0, range(view.n_rows), column.values)
+            | {
+                "name": plain(column.title),
+                "orientation": "v" if facets.upright else "h",
+                "hovertext": _hover_texts(facets.labels, [column]),
+                "hoverinfo": "text",
+            }
+        )
+    return facets.figure(traces, chart.axis_title, (0, 100), barmode="stack", bargap=0.2)
+
+
+def _facets(view: View, chart: Chart, style: Style, headings: list[str]) -> Facets:
+    """Bars stand only while every label fits beneath them. Lines always do."""
+    upright = view.n_rows > MOST_BARS or (chart.upright and view.n_rows <= MOST_UPRIGHT_LABELS)
+    upright = upright or len(headings) > 5
+    labels = [str(label) for label in view.having("label")[0].values]
+    return Facets(labels, headings, upright != style.rotated, style)
+
+
+def _value_range(values: Floats) -> tuple[float, float]:
+    finite = values[np.isfinite(values)]
+    low, high = float(finite.min(initial=0.0)), float(finite.max(initial=0.0))
+    span = high - low or 1.0
+    if low == high and not np.isinf(values).any():
+        return -1.0, 1.0
+    return (
+        low - span * (1.0 if np.isneginf(values).any() else 0.05),
+        high + span * (1.0 if np.isposinf(values).any() else 0.05),
+    )
+
+
+def _hover_texts(labels: list[str], columns: list[Column]) -> list[str]:
+    lines = [
+        [f"{title}: {number(float(value), column.format or '')}" for value in column.values]
+        for column in columns
+        for title in [plain(column.title)]
+    ]
+    return [
+        "<br>".join([f"<b>{plain(label)}</b>", *rest])
+        for label, *rest in zip(labels, *lines, strict=True)
+    ]
+
+
+def _fit_marker() -> dict[str, Any]:
+    return {"symbol": "diamond", "size": 6, "color": "white", "line": {"color": INK, "width": 1}}
+
+
+def _bars_with_limits(
+    facets: Facets, facet: int, rows: Any, series: dict[str, Floats], colour: str
+) -> list[Trace]:
+    bars = facets.place(facet, rows, series["value"]) | {
+        "type": "bar",
+        "orientation": "v" if facets.upright else "h",
+        "width": 0.74,
+        # Pale enough for the whisker towards zero to show.
+        "marker": {"color": tint(colour, 0.65), "line": {"width": 0}},
+    }
+    if "low" not in series:
+        return [bars]
+    bars[f"error_{facets.value_letter}"] = {
+        "array": (series["high"] - series["value"]).tolist(),
+        "arrayminus": (series["value"] - series["low"]).tolist(),
+        "color": INK,
+        "thickness": 1,
+        "width": 3,
+    }
+    marks = {"type": "scatter", "mode": "markers", "marker": _fit_marker(), "hoverinfo": "skip"}
+    return [bars, facets.place(facet, rows, series["fit"]) | marks]
+
+
+def _line_with_band(
+    facets: Facets, facet: int, rows: Any, series: dict[str, Floats], colour: str
+) -> list[Trace]:
+    line = facets.place(facet, rows, series["value"]) | {
+        "type": "scatter",
+        "mode": "lines" if len(rows) > 20 else "lines+markers",
+        "line": {"color": colour, "width": 1.2},
+    }
+    if "low" not in series:
+        return [line]
+    outline = np.concatenate([series["high"], series["low"][::-1]])
+    band = facets.place(facet, np.concatenate([rows, rows[::-1]]), outline) | {
+        "type": "scatter",
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": tint(colour, 0.22),
+        "line": {"width": 0 if len(rows) > 1 else 1, "color": colour},
+        "hoverinfo": "skip",
+    }
+    return [band, line]

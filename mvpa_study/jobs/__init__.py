@@ -1,0 +1,1 @@
+"""Running analyses outside the web server, with progress and cancelling."""

@@ -1,0 +1,102 @@
+"""One job, from its request to its result. All of its state is in its folder.
+
+Any process that can see the folder can run the job, follow it or cancel it.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from mvpa_core import DataError
+from mvpa_study.analyses import METHODS
+from mvpa_study.document import Dataset
+from mvpa_study.faults import explain_fault
+from mvpa_study.records import Record
+from mvpa_study.storage.files import private_folder, write_record
+from mvpa_study.storage.results import has_result, save_result
+from mvpa_study.storage.workspace import Workspace
+
+SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class Request(Record):
+    kind: str
+    dataset: Dataset  # as it was when Run was pressed, with the settings
+
+
+class Status(Record):
+    state: Literal["running", "done", "failed", "cancelled"]
+    fraction: float = 0.0
+    message: str = ""
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Job:
+    workspace: Workspace
+    handle: str
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.job_folder(self.handle)
+
+    def create(self, request: Request) -> None:
+        write_record(private_folder(self.folder) / "request.json", request)
+        self.report(Status(state="running", message="Waiting to start"))
+
+    def cancel(self) -> None:
+        with suppress(FileNotFoundError):
+            (self.folder / "cancel").touch()
+
+    @property
+    def is_cancelled(self) -> bool:
+        """Removing the folder, as removing its dataset does, also stops a job."""
+        return (self.folder / "cancel").exists() or not (self.folder / "status.json").exists()
+
+    def status(self) -> Status:
+        if has_result(self.folder):
+            return Status(state="done", fraction=1.0)
+        with suppress(FileNotFoundError):
+            if not self.is_cancelled:
+                return Status.model_validate_json((self.folder / "status.json").read_bytes())
+        return Status(state="cancelled")
+
+    def report(self, status: Status) -> None:
+        with suppress(FileNotFoundError, PermissionError):  # removed, or open in a reader (Windows)
+            write_record(self.folder / "status.json", status)
+
+    def execute(self) -> None:
+        last_report = 0.0
+
+        def progress(fraction: float, message: str) -> None:
+            nonlocal last_report
+            if time.monotonic() - last_report >= SECONDS_BETWEEN_REPORTS:
+                last_report = time.monotonic()
+                if self.is_cancelled:
+                    raise Cancelled
+                self.report(Status(state="running", fraction=fraction, message=message))
+
+        try:
+            progress(0.0, "Loading the data")
+            request = Request.model_validate_json((self.folder / "request.json").read_bytes())
+            method, dataset = METHODS[request.kind], request.dataset
+            findings = method.run(
+                self.workspace.table(dataset), method.settings_of(dataset), progress
+            )
+            label = dataset.name + (" (simulated data)" if dataset.source.simulated else "")
+            if not self.is_cancelled:
+                save_result(
+                    self.folder, findings.changed(settings=[("Data", label), *findings.settings])
+                )
+        except Cancelled:
+            pass
+        except DataError as problem:
+            self.report(Status(state="failed", message=str(problem)))
+        except Exception as fault:
+            if not self.is_cancelled:
+                self.report(Status(state="failed", message=explain_fault(fault)))

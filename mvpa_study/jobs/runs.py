@@ -1,0 +1,60 @@
+"""Starting an analysis of a dataset, and finding out how it stands."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mvpa_study.analyses.method import Method
+from mvpa_study.document import Dataset, Run
+from mvpa_study.jobs.job import Job, Request, Status
+from mvpa_study.jobs.pool import LocalPool
+from mvpa_study.records import fingerprint, new_handle
+from mvpa_study.storage.results import has_result
+from mvpa_study.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Standing:
+    latest: Status | None  # of the last run started
+    superseded: bool  # the data or settings have changed since that run
+    result_job: str | None  # the last run that finished
+    out_of_date: bool  # they have changed since this one
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The runs of one method in one workspace."""
+
+    method: Method[Any]
+    workspace: Workspace
+    pool: LocalPool
+
+    def start(self, dataset: Dataset) -> Dataset:
+        """Start a job, and return the dataset with it on record. Call this within an edit."""
+        kind, settings = self.method.kind, self.method.settings_of(dataset)
+        settings.check(self.workspace.outline(dataset))
+        run = Run(job=new_handle(), fingerprint=fingerprint(dataset.recipe, settings))
+        standing, runs = self.standing(dataset), dataset.analysis(kind).runs
+        running = standing.latest is not None and standing.latest.state == "running"
+        if running and not standing.superseded:
+            return dataset  # Run was pressed twice
+        job = Job(self.workspace, run.job)
+        job.create(Request(kind=kind, dataset=dataset))
+        self.pool.submit(job)
+        finished = [earlier for earlier in runs if earlier.job == standing.result_job]
+        return dataset.with_analysis(kind, runs=[*finished, run])
+
+    def cancel(self, dataset: Dataset) -> None:
+        for run in dataset.analysis(self.method.kind).runs[-1:]:
+            Job(self.workspace, run.job).cancel()
+
+    def standing(self, dataset: Dataset, *, patience: float = 0.0) -> Standing:
+        runs = dataset.analysis(self.method.kind).runs
+        if not runs:
+            return Standing(None, False, None, False)
+        latest = self.pool.status(Job(self.workspace, runs[-1].job), patience=patience)
+        finished = [run for run in runs if has_result(self.workspace.job_folder(run.job))]
+        current = fingerprint(dataset.recipe, self.method.settings_of(dataset))
+        superseded = runs[-1].fingerprint != current
+        if not finished:
+            return Standing(latest, superseded, None, False)
+        return Standing(latest, superseded, finished[-1].job, finished[-1].fingerprint != current)

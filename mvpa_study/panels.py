@@ -1,0 +1,108 @@
+"""What an analysis hands to its readers: a summary and panels, free of any way of showing them.
+
+A figure is not stored. It is drawn from a view's table, so figure, table and file cannot disagree.
+"""
+
+from collections.abc import Iterable
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from mvpa_study.records import Record
+
+# What a column is to the figure. "rest" is what the values leave, and "fit" is a second estimate.
+Role = Literal[
+    "label", "group", "value", "low", "high", "inner_low", "inner_high", "fit", "rest", "share"
+]
+ChartKind = Literal["bars", "stacked", "heatmap", "validation"]
+
+
+class Column(Record):
+    title: str
+    values: list[str] | list[float]
+    heading: str = ""  # shared by neighbouring columns, such as those of one model
+    format: str | None = None  # of numbers, as in format(value, ".3f"); None for text
+    role: Role | None = None
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.heading}: {self.title}" if self.heading else self.title
+
+
+def text_column(title: str, values: Iterable[object], role: Role | None = None) -> Column:
+    return Column(title=title, values=[str(value) for value in values], role=role)
+
+
+def number_column(
+    title: str, values: object, spec: str, role: Role | None = None, *, heading: str = ""
+) -> Column:
+    numbers = np.asarray(values, dtype=float).tolist()
+    return Column(title=title, values=numbers, heading=heading, format=spec, role=role)
+
+
+class Chart(Record):
+    kind: ChartKind
+    axis_title: str = ""
+    colours: dict[str, str] = Field(default_factory=dict)  # by group, or by part of a stack
+    reference: float | None = None  # a cut-off to draw as a line
+    highlight: int | None = None  # the row to emphasize
+    upright: bool = False  # bars stand until they are rotated
+
+
+class View(Record):
+    """One table with its plain-language reading, and how to draw it."""
+
+    reading: str
+    columns: tuple[Column, ...]
+    chart: Chart | None = None
+    choice: tuple[str, ...] = ()  # one value for each of the panel's selectors
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.columns[0].values)
+
+    def having(self, role: Role) -> list[Column]:
+        return [column for column in self.columns if column.role == role]
+
+    def filtered(self, *, search: str = "", smallest: float = 0.0, by_size: bool = False) -> Self:
+        """Keep large enough rows whose name or group holds any of the comma-separated terms."""
+        terms = [term.strip().casefold() for term in search.split(",") if term.strip()]
+        if not (terms or smallest or by_size):
+            return self
+        names = zip(*(c.values for c in self.having("label") + self.having("group")), strict=True)
+        texts = ["\n".join(map(str, row)).casefold() for row in names]
+        values = np.abs(np.nan_to_num(np.array([column.values for column in self.having("value")])))
+        sizes = values.sum(axis=0) if self.having("rest") else values.max(axis=0)
+        order = np.argsort(-sizes, kind="stable") if by_size else range(self.n_rows)
+        rows = [
+            row
+            for row in order
+            if sizes[row] >= smallest and (not terms or any(term in texts[row] for term in terms))
+        ]
+        kept = [c.changed(values=[c.values[row] for row in rows]) for c in self.columns]
+        return self.changed(columns=kept)
+
+
+class Panel(Record):
+    key: str = Field(pattern=r"^[a-z][a-z-]*$")
+    title: str
+    views: tuple[View, ...]
+    selectors: tuple[str, ...] = ()  # what the views differ in, such as ("Measure",)
+    per_subject: bool = False  # its rows are people
+
+
+class Headline(Record):
+    value: str
+    label: str
+
+
+class Findings(Record):
+    """Everything that one run of an analysis reports."""
+
+    title: str
+    headlines: tuple[Headline, ...]
+    summary: tuple[str, ...]
+    cautions: tuple[str, ...]
+    settings: tuple[tuple[str, str], ...]  # in words, for the page and for every export
+    panels: tuple[Panel, ...]

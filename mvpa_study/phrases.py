@@ -1,0 +1,29 @@
+"""Numbers and lists, as they are written in sentences."""
+
+from collections.abc import Iterable
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def number(value: float, spec: str) -> str:
+    """Format with a true minus sign, and without the sign of a rounded-off negative zero."""
+    return format(value, "z" + spec).replace("inf", "∞").replace("-", "−")
+
+
+def percent(fraction: float, decimals: int = 1) -> str:
+    return number(100 * fraction, f".{decimals}f") + "%"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """Join as "a, b and c", or as "a, b and 7 more" past most items."""
+    names = [str(item) for item in items]
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def quoted(text: object, most: int = 40) -> str:
+    whole = str(text)
+    return f"“{whole if len(whole) <= most else whole[: most - 1] + '…'}”"

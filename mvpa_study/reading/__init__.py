@@ -1,0 +1,42 @@
+"""Reading CSV and Excel files as people save them."""
+
+from os import PathLike
+from pathlib import Path
+
+from mvpa_core import DataError
+from mvpa_study.phrases import quoted
+from mvpa_study.reading.delimited import read_delimited
+from mvpa_study.reading.limits import check_bytes
+from mvpa_study.reading.tidy import tidy_table
+from mvpa_study.reading.workbook import read_workbook
+from mvpa_study.tables.options import ReadOptions
+from mvpa_study.tables.table import Table
+
+READERS = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".txt": read_delimited,
+    ".xlsx": read_workbook,
+    ".xls": read_workbook,
+}
+
+
+def file_suffix(file_name: str) -> str:
+    """Return the ending of a file that can be read, such as ".csv"."""
+    suffix = Path(file_name).suffix.lower()
+    if suffix not in READERS:
+        raise DataError(
+            f"{quoted(file_name)} is not a kind of file that can be read. "
+            "Save it as CSV or as an Excel workbook (.xlsx)."
+        )
+    return suffix
+
+
+def read_table(path: str | PathLike[str], options: ReadOptions | None = None) -> Table:
+    """Read a file with one row per subject. The table's notes say what was assumed."""
+    file = Path(path)
+    reader = READERS[file_suffix(file.name)]
+    if not file.is_file():
+        raise DataError(f"There is no file {quoted(file.name)}.")
+    check_bytes(file.stat().st_size)
+    return tidy_table(reader(file, options or ReadOptions()))

@@ -1,0 +1,139 @@
+"""Finding the column names among the first rows of a file."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pandas as pd
+
+from mvpa_core import DataError
+from mvpa_study.phrases import counted, listed, quoted
+from mvpa_study.reading.limits import LONGEST_NAME
+from mvpa_study.reading.numbers import is_number, is_word
+from mvpa_study.tables.options import ReadOptions
+
+Grid = list[list[str]]
+SAMPLE_ROWS = 150
+SAMPLE_CELLS = 20_000
+FEWEST_SAMPLE_ROWS = 20
+# Enough columns to tell a row of names from a row of data.
+SAMPLE_COLUMNS = 300
+ID_NAME = re.compile(
+    r"(.*[\W_])?id|(subject|participant|patient|person|sample|record|case|child|study)"
+    r"[\W_]?(id|no\.?|nr\.?|number|code)|subject|participant|pid",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # counted from 1; 0 when the file has no names
+    names: list[str]
+    first_data_row: int  # counted from 0
+    notes: list[str]
+
+    @property
+    def id_position(self) -> int | None:
+        return next((i for i, name in enumerate(self.names) if ID_NAME.fullmatch(name)), None)
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """Cells as a reader found them, in columns numbered from 0."""
+
+    body: pd.DataFrame
+    header: Header
+    options: ReadOptions
+    decimal_is_certain: bool
+
+
+def sample_is_enough(n_rows: int, n_cells: int) -> bool:
+    return n_rows >= SAMPLE_ROWS or (n_cells >= SAMPLE_CELLS and n_rows >= FEWEST_SAMPLE_ROWS)
+
+
+def find_header(grid: Grid, chosen_row: int | None) -> Header:
+    """Locate the names, skipping a title above them and a row of units or descriptions below."""
+    rows = {number: row[:SAMPLE_COLUMNS] for number, row in enumerate(grid, start=1) if any(row)}
+    if not rows:
+        raise DataError("The file holds no data.")
+    if chosen_row and chosen_row not in rows:
+        raise DataError(f"Row {chosen_row} is empty, so it cannot hold the column names.")
+    top = chosen_row or _first_full_row(rows)
+    below = [(number, row) for number, row in rows.items() if number > top]
+    numeric = _numeric_positions([row for _, row in below[1:] or below])
+    notes = []
+    if above := sum(number < top for number in rows):
+        notes.append(f"The table starts in row {top}; {counted(above, 'row')} above it skipped.")
+    if chosen_row == 0 or (chosen_row is None and _is_data(rows[top], numeric)):
+        notes.append("The file has no column names, so the columns are numbered.")
+        return Header(0, [], top - 1, notes)
+    first_data_row = top
+    if len(below) > 1 and _is_description(below[0][1], numeric):
+        first_data_row = below[0][0]
+        notes.append(f"Row {first_data_row} holds units or descriptions, so it was skipped.")
+    return Header(top, grid[top - 1], first_data_row, notes)
+
+
+def distinct_names(typed: dict[int, str]) -> tuple[list[str], list[str]]:
+    """Name every column, changing only empty and repeated names. Returns the names and notes."""
+    names, taken, seen = [], set(typed.values()), Counter[str]()
+    for position, name in typed.items():
+        if len(name) > LONGEST_NAME:
+            raise DataError(
+                f"The name of column {position + 1} is longer than {LONGEST_NAME} characters. "
+                "Check the separator and the row of column names."
+            )
+        base = name or f"Column {position + 1}"
+        seen[base] += 1
+        distinct = base
+        while (seen[base] > 1 or not name) and distinct in taken:
+            seen[base] = max(seen[base], 2) + (distinct != base)
+            distinct = f"{base} ({seen[base]})"
+        taken.add(distinct)
+        names.append(distinct)
+    repeated = [name for name, count in Counter(typed.values()).items() if name and count > 1]
+    note = (
+        f"Several columns share a name: {listed(map(quoted, repeated))}. "
+        "All are kept, and the later ones are numbered."
+    )
+    return names, [note] if repeated else []
+
+
+def _filled(row: list[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _first_full_row(rows: dict[int, list[str]]) -> int:
+    fullest = max(map(_filled, rows.values()))
+    full = [number for number, row in rows.items() if _filled(row) > fullest / 2]
+    for number, following in pairwise(full):
+        row, after = rows[number], rows[following]
+        # In a narrow table, a line such as "Exported by, lab" also fills most of a row.
+        if _filled(after[1:]) <= _filled(row[1:]) or any(map(is_number, after)):
+            return number
+    return full[0]
+
+
+def _numeric_positions(rows: Grid) -> list[int]:
+    width = max(map(len, rows), default=0)
+    columns = ([row[i] for row in rows if i < len(row) and row[i]] for i in range(width))
+    return [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > len(cells) / 2]
+
+
+def _is_data(row: list[str], numeric: list[int]) -> bool:
+    """Numbers as names are told from data by their order: wavelengths and times rise or fall."""
+    cells = [row[i] for i in numeric if i < len(row) and row[i]]
+    if not cells or any(map(is_word, cells)):
+        return False
+    values = [
+        float(cell) for c in cells if re.fullmatch(r"-?\d+\.?\d*", cell := c.replace(",", "."))
+    ]
+    steps = {(a < b) - (a > b) for a, b in pairwise(values)}
+    return len(values) < 6 or steps not in ({1}, {-1})
+
+
+def _is_description(row: list[str], numeric: list[int]) -> bool:
+    cells = [row[i] for i in numeric if i < len(row) and row[i]]
+    words = sum(map(is_word, cells))
+    return words >= max(1, len(numeric) / 3) and not any(map(is_number, row))

@@ -1,0 +1,26 @@
+"""The largest input that is accepted."""
+
+from mvpa_core import DataError
+
+MOST_BYTES = 1_000_000_000
+MOST_UNPACKED_BYTES = 1_500_000_000
+MOST_COLUMNS = 50_000
+MOST_CELLS = 50_000_000
+LONGEST_NAME = 250
+
+
+def check_bytes(n_bytes: int) -> None:
+    if n_bytes == 0:
+        raise DataError("The file is empty.")
+    if n_bytes > MOST_BYTES:
+        raise DataError(f"The file is larger than the limit of {MOST_BYTES // 10**6:,} MB.")
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_columns > MOST_COLUMNS:
+        raise DataError(f"The table has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+    if n_rows * n_columns > MOST_CELLS:
+        raise DataError(
+            f"The table has {n_rows:,} rows and {n_columns:,} columns, "
+            f"which is over the limit of {MOST_CELLS:,} cells."
+        )

@@ -1,0 +1,58 @@
+"""Numbers as people type them: decimal commas, thousands separators and spellings of "missing"."""
+
+import re
+from collections.abc import Iterable
+
+import pandas as pd
+
+from mvpa_study.tables.options import Decimal
+
+# These mean "missing" in any column.
+MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NULL!", "."]
+# These do so only among numbers. In a column of text, "-" or "none" may be a category.
+MISSING_AMONG_NUMBERS = {text.lower() for text in MISSING} | {
+    *["-", "--", "–", "—", "?", "n.a.", "missing", "none", "unknown"],
+    *["#div/0!", "#value!", "#num!", "#ref!", "#name?"],
+}
+GROUPING = "'’ \u00a0\u202f"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{thousands}{GROUPING}][0-9]{{3}})+|[0-9]+)"
+    return rf"[-+−]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+
+
+OTHER_MARK: dict[Decimal, Decimal] = {".": ",", ",": "."}
+PATTERNS = {mark: re.compile(_pattern(mark, other)) for mark, other in OTHER_MARK.items()}
+
+
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in PATTERNS.values())
+
+
+def is_word(text: str) -> bool:
+    """Tell text from what can stand in a column of measurements, such as "<0.2" or "NA"."""
+    return not (is_number(text) or text.lower() in MISSING_AMONG_NUMBERS or text[0] in "<>≤≥")
+
+
+def decimal_evidence(cells: Iterable[str]) -> set[Decimal]:
+    """Return the marks that some cell can only be read with. "0,94" is evidence; "1,375" is not."""
+    found: set[Decimal] = set()
+    for cell in cells:
+        for mark, other in OTHER_MARK.items():
+            if mark in found or mark not in cell:
+                continue
+            if PATTERNS[mark].fullmatch(cell) and not PATTERNS[other].fullmatch(cell):
+                found.add(mark)
+    return found
+
+
+def parse_numbers(text: "pd.Series[str]", decimal: Decimal) -> "pd.Series[float]":
+    """Read text with the given decimal mark. Whatever is not a number becomes NaN."""
+    plain = (
+        text.where(text.str.fullmatch(PATTERNS[decimal].pattern))
+        .str.replace(f"[{OTHER_MARK[decimal]}{GROUPING}]", "", regex=True)
+        .str.replace(decimal, ".")
+        .str.replace("−", "-")
+    )
+    return plain.astype(float)

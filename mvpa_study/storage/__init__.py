@@ -1,0 +1,1 @@
+"""Where studies live on disk."""

@@ -1,0 +1,1 @@
+"""Tables of subjects by variables, and what is known about their columns."""

@@ -1,0 +1,1 @@
+"""One module per tab. Pages only wire components to the study."""
