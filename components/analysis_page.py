@@ -10,7 +10,7 @@ from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
 from components.controls import button, data, empty_state, page_heading, pressed
 from components.job_progress import PATIENCE_SECONDS, JobProgress
 from components.notices import notice, or_notice
-from components.result_card import SHOWN_JOB, card_stores, part
+from components.result_card import SHOWN_JOB, card_support, part
 from components.results import results
 from components.session import (
     STUDY,
@@ -115,7 +115,7 @@ class AnalysisPage(Generic[SettingsT]):
                     hidden=True,
                 ),
                 html.Div(id=self.id("results"), className="result-list"),
-                *card_stores(),
+                *card_support(),
             ],
             className="results",
         )

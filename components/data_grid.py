@@ -72,7 +72,7 @@ def dataset_grid(outline: Outline) -> dag.AgGrid:
     kinds = {f"c{index}": _kind_in_words(column) for index, column in shown}
     return grid(
         [row_number, *columns],
-        height=f"min(max(340px, 100vh - 470px), {30 * outline.n_rows + 84}px)",
+        height=f"min(max(340px, 100vh - 350px), {30 * outline.n_rows + 84}px)",
         options={
             "pinnedTopRowData": [kinds],
             "cacheBlockSize": BLOCK_ROWS,

@@ -50,9 +50,11 @@ FILE_KINDS = {
 }
 
 
-def card_stores() -> list[Any]:
+def card_support() -> list[Any]:
     """What the cards of a page share. SHOWN_JOB holds the handle of the result on show."""
-    return [dcc.Store(id=SHOWN_JOB), dcc.Download(id=DOWNLOAD), dcc.Store(id=CLIPBOARD)]
+    # An unseen graph makes the browser load Plotly while the user is still choosing settings.
+    warm_up = html.Div(dcc.Graph(config=GRAPH_CONFIG), hidden=True)
+    return [dcc.Store(id=SHOWN_JOB), dcc.Download(id=DOWNLOAD), dcc.Store(id=CLIPBOARD), warm_up]
 
 
 def part(name: str, panel: Any, item: Any = "") -> dict[str, Any]:
@@ -160,9 +162,7 @@ def _options_menu(key: str, view: View) -> html.Details:
 
 def _download_menu(key: str, view: View) -> html.Details:
     images = [
-        html.Button(
-            f"Figure as {kind.upper()}", className="menu-item figure-only", **data(image=kind)
-        )
+        html.Button(f"Figure as {kind.upper()}", className="menu-item", **data(image=kind))
         for kind in (("svg", "png") if view.chart else ())
     ]
     files = [

@@ -13,7 +13,7 @@ from mvpa_study.records import fingerprint
 from mvpa_study.tables.groups import Group, groups_on_offer
 from mvpa_study.tables.table import Outline
 
-COLUMN_ENTRIES = {"joint": "As a number", "categories": "As categories"}
+COLUMN_ENTRIES = {"joint": "Number", "categories": "Categories"}
 GROUP_ENTRIES = {
     "target": "By target score",
     "joint": "All columns jointly",
@@ -72,23 +72,25 @@ def _row(form: str, group: Group, colour: str, outline: Outline, place: int, cou
         html.Span(className="swatch", style={"background": colour}),
         html.Span(group.name, className="role-name", title=listed(group.columns, most=30)),
         html.Span(f"({len(group.columns):,})" if several else "", className="hint"),
-        *buttons,
-        action("remove", "x-lg", "Remove {}"),
     ]
-    parts: list[Any] = [html.Div(line, className="role-line")]
+    details: list[Any] = []
     try:
         kinds = {outline.usable(name).kind for name in group.columns}
+        if isinstance(group, Covariate):
+            details = _entry_controls(form, group, numeric=kinds == {"number"})
+            if group.is_column:  # its one control fits beside the name
+                line, details = line + details, []
     except DataError as problem:
-        return html.Li([*parts, html.Div(str(problem), className="role-problem")])
-    if isinstance(group, Covariate):
-        parts += _entry_controls(form, group, numeric=kinds == {"number"})
-    return html.Li(parts)
+        details = [html.Div(str(problem), className="role-problem")]
+    line += [*buttons, action("remove", "x-lg", "Remove {}")]
+    return html.Li([html.Div(line, className="role-line"), *details])
 
 
 def _entry_controls(form: str, covariate: Covariate, *, numeric: bool) -> list[Any]:
     several, key = len(covariate.columns) > 1, fingerprint(covariate.name)
     if not numeric:
-        return [html.Div("All columns jointly" if several else "As categories", className="hint")]
+        entry = GROUP_ENTRIES["joint"] if several else COLUMN_ENTRIES["categories"]
+        return [html.Div(entry, className="role-entry hint")]
 
     def labelled(label: str, choices: dict[Any, str], name: str) -> html.Label:
         control = select(choices, getattr(covariate, name), id=choice_id(form, name, key))

@@ -47,7 +47,7 @@ class Facets:
     ) -> Figure:
         size, count = self.style.text_size, len(self.headings)
         along = "x" if self.upright else "y"
-        heading_width = 90 if self.upright else max(12, 1150 // size // count)
+        heading_width = 90 if self.upright else max(12, 900 // size // count)
         headings = [plain(text, width=heading_width, lines=3) for text in self.headings]
         heading_room = (
             1.4 * size * max(text.count("<br>") + 1.5 if text else 0 for text in headings)

@@ -2,11 +2,11 @@
 
 import math
 
-from mvpa_study.figures.template import Figure, Style, figure, plain
+from mvpa_study.figures.template import INK, Figure, Style, figure, plain
 from mvpa_study.panels import Chart, View
 from mvpa_study.phrases import number
 
-DIVERGING = [[0.0, "#D55E00"], [0.5, "#F7F8FA"], [1.0, "#0072B2"]]
+DIVERGING = [[0.0, "#EE9A5A"], [0.5, "#F7F8FA"], [1.0, "#5BA7D6"]]
 
 
 def heatmap_figure(view: View, chart: Chart, style: Style) -> Figure:
@@ -24,6 +24,7 @@ def heatmap_figure(view: View, chart: Chart, style: Style) -> Figure:
         "z": [[None if math.isnan(value) else value for value in row] for row in cells],
         "text": texts,
         "texttemplate": "%{text}",
+        "textfont": {"color": INK},
         "hovertext": [
             [
                 f"{plain(first)} and {plain(second)}: {text}"

@@ -15,8 +15,8 @@ PALETTE = [
     "#E69F00",
     "#009E73",
     "#CC79A7",
-    "#56B4E9",
     "#D55E00",
+    "#56B4E9",
     "#999933",
     "#882255",
     "#7766CC",
@@ -29,6 +29,7 @@ AXIS = {
     "zerolinecolor": "#8894A2",
     "zerolinewidth": 1,
     "automargin": True,
+    "ticklabeloverflow": "allow",  # checking each label for overflow doubles the drawing time
     "title": {"standoff": 8},
 }
 TEMPLATE = {

@@ -8,7 +8,7 @@ from mvpa_core.checks import Floats
 from mvpa_study.figures.template import INK, MUTED, PALETTE, Figure, Style, figure, plain, tint
 from mvpa_study.panels import Chart, Role, View
 
-BLUE, ORANGE = PALETTE[0], PALETTE[5]
+BLUE, ORANGE = PALETTE[0], PALETTE[4]
 MOST_LABELS = 24
 RING = {"symbol": "circle-open", "size": 20, "color": ORANGE, "line": {"width": 2}}
 

@@ -44,7 +44,16 @@ def summary(result: PatternResult) -> list[str]:
             f"{strongest_associations(final, result)} In rows held out of the fit, the model "
             f"explains {percent(final.validated_r_squared)} of {base} {result.outcome}."
         )
-    return sentences
+    return sentences + _ties(result)
+
+
+def _ties(result: PatternResult) -> list[str]:
+    tied = [model for model in result.models if model.tied and not model.overridden]
+    if not tied:
+        return []
+    where = "; ".join(f"{listed(model.tied)} for “{model.name}”" for model in tied[:3])
+    more = f"; and {counted(len(tied) - 3, 'more model')}" if len(tied) > 3 else ""
+    return [f"The number of components is a tie: {where}{more}."]
 
 
 def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
@@ -58,9 +67,10 @@ def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
         for side, sign in [("higher", 1), ("lower", -1)]
         if (names := [model.predictors[i] for i in ranked if sign * median[i] > 0])
     ]
+    opening = "After adjustment, higher" if result.adjustments else "Higher"
     return (
-        f"Higher {result.outcome} goes most clearly with {', and with '.join(sides)}. The {level} "
-        f"limits exclude zero for {clear.sum():,} of {counted(len(clear), 'predictor')}."
+        f"{opening} {result.outcome} goes most clearly with {', and with '.join(sides)}. "
+        f"The {level} limits exclude zero for {clear.sum():,} of {counted(len(clear), 'predictor')}."
     )
 
 

@@ -39,7 +39,7 @@ class ValidatedModel:
         """How the number of components was arrived at, in a few words."""
         if self.overridden:
             return f"Set by you; validation chose {self.best_count}"
-        return f"A tie between {listed(self.tied)}" if self.tied else "Settled"
+        return f"Tie between {listed(self.tied)}" if self.tied else "Settled"
 
     @property
     def choice_in_words(self) -> str:
