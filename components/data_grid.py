@@ -57,7 +57,7 @@ def dataset_grid(outline: Outline) -> dag.AgGrid:
         "headerName": "Row",
         "width": 76,
         "pinned": "left",
-        "cellClass": "row-number",
+        "cellClass": "muted",
     }
     columns = [
         {

@@ -117,7 +117,7 @@ def offers(
         for group in saved
     }
     found |= {
-        f"suggested:{rule}": (f"{rule} (group of {len(group.columns):,})", group)
+        f"suggested:{rule}": (f"{rule} ({len(group.columns):,} columns)", group)
         for rule, group in suggested.items()
     }
     others = tuple(name for name in columns if not outline.column(name).problem)

@@ -81,7 +81,7 @@ class VariablePicker:
                     "field": "values",
                     "headerName": "Values",
                     "flex": 2,
-                    "cellClass": "hint",
+                    "cellClass": "muted",
                     "getQuickFilterText": {"function": "''"},
                 },
             ],

@@ -65,9 +65,12 @@ def find_header(grid: Grid, chosen_row: int | None) -> Header:
     notes = []
     if above := sum(number < top for number in rows):
         notes.append(f"The table starts in row {top}; {counted(above, 'row')} above it skipped.")
-    if chosen_row == 0 or (chosen_row is None and _is_data(rows[top], numeric)):
+    like_data = chosen_row is None and _has_only_numbers(rows[top], numeric)
+    if chosen_row == 0 or (like_data and not _numbers_are_names(rows[top])):
         notes.append("The file has no column names, so the columns are numbered.")
         return Header(0, [], top - 1, notes)
+    if like_data:
+        notes.append(f"The numbers in row {top} are read as column names.")
     first_data_row = top
     if len(below) > 1 and _is_description(below[0][1], numeric):
         first_data_row = below[0][0]
@@ -121,19 +124,22 @@ def _numeric_positions(rows: Grid) -> list[int]:
     return [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > len(cells) / 2]
 
 
-def _is_data(row: list[str], numeric: list[int]) -> bool:
-    """Numbers as names are told from data by their order: wavelengths and times rise or fall."""
+def _has_only_numbers(row: list[str], numeric: list[int]) -> bool:
     cells = [row[i] for i in numeric if i < len(row) and row[i]]
-    if not cells or any(map(is_word, cells)):
-        return False
-    values = [
-        float(cell) for c in cells if re.fullmatch(r"-?\d+\.?\d*", cell := c.replace(",", "."))
-    ]
+    return bool(cells) and not any(map(is_word, cells))
+
+
+def _numbers_are_names(row: list[str]) -> bool:
+    """Wavelengths, years and times stand in order, or beside a name such as "id"."""
+    plain = (cell.replace(",", ".") for cell in row)
+    values = [float(cell) for cell in plain if re.fullmatch(r"-?\d+\.?\d*", cell)]
     steps = {(a < b) - (a > b) for a, b in pairwise(values)}
-    return len(values) < 6 or steps not in ({1}, {-1})
+    return any(map(ID_NAME.fullmatch, row)) or (len(values) >= 4 and steps in ({1}, {-1}))
 
 
 def _is_description(row: list[str], numeric: list[int]) -> bool:
     cells = [row[i] for i in numeric if i < len(row) and row[i]]
     words = sum(map(is_word, cells))
-    return words >= max(1, len(numeric) / 3) and not any(map(is_number, row))
+    # A dash stands for "no unit", unless the row has an id and so is a person without values.
+    described = words >= max(1, len(numeric) / 3) or (not row[0] and set(cells) == {"-"})
+    return described and not any(map(is_number, row))

@@ -27,13 +27,10 @@ class Typed:
 
 
 def tidy_table(raw: RawTable) -> Table:
-    body = raw.body
-    for position in body.select_dtypes(exclude="number"):
-        cells = body[position].astype(str).str.strip()
-        body[position] = cells.mask(cells.isin(MISSING))
-    present = body.notna().to_numpy()
-    typed_names = dict(enumerate(raw.header.names))
-    kept = [i for i in range(body.shape[1]) if typed_names.get(i) or present[:, i].any()]
+    body = _consolidated(raw.body)
+    present = body.notna().to_numpy(dtype=bool)
+    typed_names, filled = dict(enumerate(raw.header.names)), present.any(axis=0)
+    kept = [i for i in range(body.shape[1]) if typed_names.get(i) or filled[i]]
     body = body.iloc[np.flatnonzero(present.any(axis=1)), kept]
     n_footer = _count_footer_rows(body)
     body = body.iloc[: len(body) - n_footer].reset_index(drop=True)
@@ -52,10 +49,11 @@ def tidy_table(raw: RawTable) -> Table:
     ids = None if id_column is None else body[id_column]
 
     text = body.select_dtypes(exclude="number")
-    typed = {name: _type_column(text[name], raw, ids) for name in text if name != id_column}
+    typed = {name: _type_column(text[name], raw, ids) for name in text.columns if name != id_column}
     notes += [column.note for column in typed.values() if column.note]
-    problems = {str(name): column.problem for name, column in typed.items() if column.problem}
-    frame = _assemble(body, {str(name): column.values for name, column in typed.items()}, id_column)
+    problems = {name: column.problem for name, column in typed.items() if column.problem}
+    converted = pd.DataFrame({name: column.values for name, column in typed.items()})
+    frame = pd.concat([body.drop(columns=list(typed)), converted], axis="columns")[names]
     first = frame[names[0]]
     if id_column is None and first.dtype == "str" and first.is_unique and names[0] not in problems:
         id_column = names[0]
@@ -68,17 +66,18 @@ def tidy_table(raw: RawTable) -> Table:
     return Table(frame, outline)
 
 
-def _assemble(
-    body: pd.DataFrame, typed: "dict[str, pd.Series[float] | pd.Series[str]]", id_column: str | None
-) -> pd.DataFrame:
-    # The numbers go into one block, since pandas is slow with thousands of separate ones.
-    numeric = body.select_dtypes("number")
-    block = pd.DataFrame(numeric.to_numpy(dtype=float), columns=numeric.columns, copy=False)
-    others = dict(typed)
-    if id_column is not None:
-        block = block.drop(columns=id_column, errors="ignore")
-        others[id_column] = body[id_column].astype(str)
-    return pd.concat([block, pd.DataFrame(others, index=body.index)], axis="columns")[body.columns]
+def _consolidated(body: pd.DataFrame) -> pd.DataFrame:
+    """Strip the text, and put the numbers in one block: pandas is slow with thousands of them."""
+    numeric = np.array([dtype.kind in "iuf" for dtype in body.dtypes], dtype=bool)
+    parts = [
+        pd.DataFrame(
+            body.loc[:, numeric].to_numpy(dtype=float), columns=body.columns[numeric], copy=False
+        )
+    ]
+    for position in body.columns[~numeric]:
+        cells = body[position].astype(str).str.strip()
+        parts.append(cells.mask(cells.isin(MISSING)).to_frame())
+    return pd.concat(parts, axis="columns")[body.columns]
 
 
 def _count_footer_rows(body: pd.DataFrame) -> int:

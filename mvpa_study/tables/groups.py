@@ -30,7 +30,7 @@ class Group(Record):
 
 
 def suggest_groups(names: Sequence[str]) -> dict[str, Group]:
-    """Group names by first or last word, largest first. Keys show the rule, as "PA_…" or "…_P"."""
+    """Group names by first or last word, largest first. Keys are rules, such as "Ending in _P"."""
     members: dict[tuple[str, str], list[str]] = defaultdict(list)
     shown: dict[tuple[str, str], tuple[str, str]] = {}
     for name in names:
@@ -38,8 +38,8 @@ def suggest_groups(names: Sequence[str]) -> dict[str, Group]:
         if len(words) < 2:
             continue
         ends = [
-            ("start", words[0][0], name[: words[1].start()] + "…"),
-            ("end", words[-1][0], "…" + name[words[-2].end() :]),
+            ("start", words[0][0], f"Starting with {name[: words[1].start()].strip()}"),
+            ("end", words[-1][0], f"Ending in {name[words[-2].end() :].strip()}"),
         ]
         for end, word, pattern in ends:
             if not word.isdigit():
