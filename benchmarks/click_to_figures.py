@@ -25,7 +25,8 @@ RUN_AND_WAIT = """async () => {
   const before = job(), start = performance.now();
   const drawn = () => {
     const cards = [...document.querySelectorAll(".result-card:has(.mode-switch)")];
-    return job() !== before && cards.length && cards.every((card) => card.querySelector(".trace, .hm"));
+    const isNew = job() !== before && cards.length;
+    return isNew && cards.every((card) => card.querySelector(".trace, .hm"));
   };
   document.getElementById("pattern-run").click();
   do await new Promise(requestAnimationFrame); while (!drawn());

@@ -29,7 +29,6 @@ from mvpa_study.analyses.method import Method, SettingsT
 from mvpa_study.document import Dataset, Study
 from mvpa_study.importing import with_example
 from mvpa_study.jobs.runs import Runs, Standing
-from mvpa_study.tables.table import Outline
 
 
 def runs_of(method: Method[Any]) -> Runs:
@@ -58,7 +57,7 @@ class AnalysisPage(Generic[SettingsT]):
         title: str,
         purpose: str,
         next_step: str,
-        form: Callable[[SettingsT, Outline], list[Any]],
+        form: Callable[[SettingsT], list[Any]],
         apply_form: Callable[[SettingsT, dict[str, Any]], SettingsT],
         footers: Mapping[str, Any],
     ) -> None:
@@ -76,7 +75,7 @@ class AnalysisPage(Generic[SettingsT]):
         example = button("Open the worked example", symbol="stars", id=self.id("example"))
         try:
             dataset = active_dataset(read_study(study))
-            outline = workspace().outline(dataset)
+            workspace().outline(dataset)  # raises if the file cannot be read
         except DataError as problem:
             link = dcc.Link(
                 "Go to Import", href=dash.get_relative_path("/"), className="btn btn-primary"
@@ -96,9 +95,7 @@ class AnalysisPage(Generic[SettingsT]):
         run = button("Run", "primary", symbol="play-fill", id=self.id("run"))
         settings = html.Section(
             [
-                html.Div(
-                    self._form(self.method.settings_of(dataset), outline), className="settings-body"
-                ),
+                html.Div(self._form(self.method.settings_of(dataset)), className="settings-body"),
                 html.Div([html.Div(id=self.id("message")), run], className="run-bar"),
             ],
             className="panel settings",

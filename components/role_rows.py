@@ -1,4 +1,4 @@
-"""The list of the groups that have a role, and the menu for adding to it."""
+"""The list of the groups that have a role."""
 
 from typing import Any
 
@@ -7,10 +7,9 @@ from dash import html
 from components.controls import icon_button, select
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern.settings import Covariate
-from mvpa_study.document import Dataset
 from mvpa_study.phrases import counted, listed
 from mvpa_study.records import fingerprint
-from mvpa_study.tables.groups import Group, groups_on_offer
+from mvpa_study.tables.groups import Group
 from mvpa_study.tables.table import Outline
 
 COLUMN_ENTRIES = {"joint": "Number", "categories": "Categories"}
@@ -26,7 +25,6 @@ ENTRY_HINTS = {
 }
 MOST_LISTED_COMPONENTS = 20
 MOST_ROWS = 40
-ALL_OTHERS = "Predictors"
 
 
 def action_id(form: str, action: Any, group: Any) -> dict[str, Any]:
@@ -68,7 +66,7 @@ def _row(form: str, group: Group, colour: str, outline: Outline, place: int, cou
     if isinstance(group, Covariate) and count > 1:
         buttons.append(action("up", "arrow-up", "Move {} up", disabled=place == 0))
         buttons.append(action("down", "arrow-down", "Move {} down", disabled=place == count - 1))
-    line = [
+    line: list[Any] = [
         html.Span(className="swatch", style={"background": colour}),
         html.Span(group.name, className="role-name", title=listed(group.columns, most=30)),
         html.Span(f"({len(group.columns):,})" if several else "", className="hint"),
@@ -104,26 +102,3 @@ def _entry_controls(form: str, covariate: Covariate, *, numeric: bool) -> list[A
         controls.append(labelled(f"Components of {covariate.name}", counts, "n_components"))
     hint = [html.Div(ENTRY_HINTS[covariate.entry], className="hint")] if several else []
     return [html.Div(controls, className="role-entry"), *hint]
-
-
-def offers(
-    dataset: Dataset, outline: Outline, columns: list[str], in_use: set[str], *, all_others: bool
-) -> dict[str, tuple[str, Group]]:
-    """Return the groups to list above the columns in a menu, as {value: (label, group)}."""
-    numeric = outline.names("number")
-    saved, suggested = groups_on_offer(dataset.groups, columns, numeric)
-    found = {
-        f"saved:{group.name}": (f"{group.name} (saved group of {len(group.columns):,})", group)
-        for group in saved
-    }
-    found |= {
-        f"suggested:{rule}": (f"{rule} ({len(group.columns):,} columns)", group)
-        for rule, group in suggested.items()
-    }
-    others = tuple(name for name in columns if not outline.column(name).problem)
-    if all_others and len(others) > 1:
-        found["others"] = (
-            f"All {len(others):,} remaining numeric columns",
-            Group(name=ALL_OTHERS, columns=others),
-        )
-    return {value: offer for value, offer in found.items() if offer[1].name not in in_use}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import linalg
 
 from mvpa_core.checks import DataError, Floats, as_matrix
 from mvpa_core.scaling import centre, ratio, sums_of_squares
@@ -19,12 +20,29 @@ class CovariateProjection:
 
     variance_fraction is (n_covariates + 1, n_features): each covariate's share of a variable's
     variance and then the residual share. ranks holds the number of new directions that each
-    covariate brought; 0 means that it was skipped.
+    covariate brought; 0 means that it was skipped. basis holds those directions as columns.
     """
 
     net: Floats
     variance_fraction: Floats
     ranks: tuple[int, ...]
+    basis: Floats
+
+    def independent_rows(self) -> Floats:
+        """Return the net data rotated into fewer rows that no longer depend on each other.
+
+        Net rows are tied together: those of one school, say, sum to zero. A model of many
+        variables learns to predict held-out rows from that alone. These rows (Theil's BLUS
+        residuals) have the same cross-products, and so give the same fit, without the ties.
+        """
+        n_rows = len(self.net)
+        basis = np.column_stack([np.full(n_rows, n_rows**-0.5), self.basis])
+        # Pivoting picks the rows to give up so that the others change least.
+        order = linalg.qr(basis.T, mode="r", pivoting=True)[1]
+        given_up, kept = order[: basis.shape[1]], np.sort(order[basis.shape[1] :])
+        left, cosines, right = np.linalg.svd(basis[given_up])
+        correction = right.T / (1 + cosines) @ (left.T @ self.net[given_up])
+        return self.net[kept] - basis[kept] @ correction
 
 
 def project_covariates(data: ArrayLike, covariates: Sequence[ArrayLike]) -> CovariateProjection:
@@ -53,7 +71,7 @@ def project_covariates(data: ArrayLike, covariates: Sequence[ArrayLike]) -> Cova
     net[:, sums_of_squares(net) <= NOTHING_LEFT**2 * total] = 0.0
     fractions = ratio(np.array([*parts, sums_of_squares(net)]), total)
     fractions[-1, total == 0] = 1.0
-    return CovariateProjection(net, fractions, tuple(ranks))
+    return CovariateProjection(net, fractions, tuple(ranks), basis)
 
 
 def covariate_columns(covariate: ArrayLike, name: str = "The covariate") -> Floats:

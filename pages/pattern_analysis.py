@@ -19,16 +19,15 @@ from components.shell import register_tab
 from mvpa_study.analyses.pattern import PATTERN, PatternSettings
 from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.records import fingerprint
-from mvpa_study.tables.table import Outline
 
 ADVANCED = list(ValidationSettings.model_fields)
 COUNTS, COUNTS_FOLD = "pattern-counts", "pattern-counts-fold"
 
 
-def form(settings: PatternSettings, outline: Outline) -> list[Any]:
+def form(settings: PatternSettings) -> list[Any]:
     hint = "Validation chooses the number for each model. Type one to override it, then press Run."
     return [
-        *role_editor(settings, outline),
+        *role_editor(settings),
         html.Details(
             [
                 html.Summary("Number of components"),

@@ -1,7 +1,7 @@
 """How much each variable matters to a model: target projection and the measures built on it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
@@ -10,6 +10,7 @@ import numpy as np
 from mvpa_core.checks import Floats
 from mvpa_core.pls.batches import Batch
 from mvpa_core.pls.kernel import Component
+from mvpa_core.resampling import chunks
 from mvpa_core.scaling import ratio
 
 Measure: TypeAlias = Literal[
@@ -31,21 +32,24 @@ MEASURE_RANGES: dict[Measure, tuple[float, float]] = {
 }
 # A residual below this share of a variable's variance is rounding: the variable is fully explained.
 FULLY_EXPLAINED = 1e-12
+BLOCK_VALUES = 32_000
+PER_VARIABLE = ("b", "x_fitted", "vip", "x_squares", "factor")
 
 
 @dataclass(frozen=True)
 class Importance:
     """The sums that every measure follows from, for a batch of fits.
 
-    Each measure is a property of shape (n_splits, n_features). X is centred and scaled as it was
+    Each measure is an attribute of shape (n_splits, n_features). X is centred and scaled as it was
     for the fit. The scalars of a split are columns, (n_splits, 1).
     """
 
     b: Floats  # coefficients on the scaled X
     x_fitted: Floats  # X' times the fitted outcome
-    weighted_squares: Floats  # sum over components of explained y times w squared
+    vip: Floats
     x_squares: Floats  # of the unscaled X
     factor: Floats
+    length: Floats  # of b
     fitted_squares: Floats
     y_squares: Floats
     n_rows: Floats
@@ -64,27 +68,41 @@ class Importance:
         return cls(
             b=b[:, :-2],
             x_fitted=(z_fitted * batch.factor)[:, :-2],
-            weighted_squares=weighted_squares[:, :-2],
+            vip=np.sqrt(weighted_squares[:, :-2] * ratio(batch.data.n_features, fitted_squares)),
             x_squares=batch.squares[:, :-2],
             factor=batch.factor[:, :-2],
+            length=np.sqrt(np.vecdot(b, b))[:, None],
             fitted_squares=fitted_squares,
             y_squares=batch.y_squares[:, None],
             n_rows=batch.size[:, None],
         )
 
     @classmethod
-    def stack(cls, parts: list[Self]) -> Self:
-        return cls(*(np.vstack([getattr(part, f.name) for part in parts]) for f in fields(cls)))
+    def stack(cls, parts: Iterable[Self], n_splits: int) -> Self:
+        """Join batches as they come, so that no second copy of them all is ever held."""
+        whole: dict[str, Floats] = {}
+        start = 0
+        for part in parts:
+            for name, values in vars(part).items():
+                if name not in whole:
+                    whole[name] = np.empty((n_splits, values.shape[1]))
+                whole[name][start : start + len(values)] = values
+            start += len(part.b)
+        return cls(**whole)
+
+    def blocks(self) -> Iterator[Self]:
+        """Yield the same fits for a few variables at a time, small enough to stay in the cache."""
+        for run in chunks(range(self.b.shape[1]), max(1, BLOCK_VALUES // len(self.b))):
+            columns = slice(run.start, run.stop)
+            yield replace(
+                self, **{name: vars(self)[name][:, columns].copy() for name in PER_VARIABLE}
+            )
 
     @cached_property
-    def _length(self) -> Floats:
-        return np.linalg.norm(self.b, axis=1, keepdims=True)
-
-    @property
     def _total(self) -> Floats:
         return self.x_squares * self.factor**2
 
-    @property
+    @cached_property
     def _share(self) -> Floats:
         share = ratio(self.x_fitted**2, self.fitted_squares * self._total)
         return np.where(share > 1 - FULLY_EXPLAINED, 1.0, share)
@@ -95,11 +113,11 @@ class Importance:
 
     @property
     def weights(self) -> Floats:
-        return ratio(self.b, self._length)
+        return ratio(self.b, self.length)
 
     @property
     def loadings(self) -> Floats:
-        return ratio(self.x_fitted * self._length, self.fitted_squares)
+        return ratio(self.x_fitted * self.length, self.fitted_squares)
 
     @property
     def selectivity_fraction(self) -> Floats:
@@ -122,13 +140,9 @@ class Importance:
 
     @property
     def smc(self) -> Floats:
-        per_length = ratio(self.b, self._length**2)
+        per_length = ratio(self.b, self.length**2)
         explained, total = per_length**2 * self.fitted_squares, self._total
         residual = total - 2 * per_length * self.x_fitted + explained
         exact = (residual <= FULLY_EXPLAINED * total) & (total > 0)
         statistic = np.where(exact, np.inf, (self.n_rows - 2) * ratio(explained, residual))
         return np.copysign(statistic, self.x_fitted)
-
-    @property
-    def vip(self) -> Floats:
-        return np.sqrt(self.b.shape[1] * ratio(self.weighted_squares, self.fitted_squares))

@@ -36,7 +36,7 @@ def subsample_interval(
 
 def _quantiles(values: Floats, shares: Floats) -> Floats:
     """Interpolate as np.quantile does, except that infinite values stay infinite, not NaN."""
-    ordered = np.sort(values.T, axis=1).T
+    ordered = np.sort(np.ascontiguousarray(values.T), axis=1).T
     position = shares * (len(values) - 1)
     lower, upper = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
     weight = (position % 1)[:, None]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mvpa_core.checks import Floats
-from mvpa_core.pls.batches import Batch, cheaper_route
+from mvpa_core.pls.batches import Batch, RowBatch, cheaper_route
 from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance
 from mvpa_core.pls.kernel import components
@@ -41,7 +41,10 @@ class MonteCarlo:
 
     def work(self, n_components: int) -> float:
         """Estimate the floating-point operations that one split costs."""
-        return cheaper_route(self.data, n_components).work(self.data, n_components)
+        data = self.data
+        if is_wide(data) and data.scaling != "calibration":  # XX' serves every split
+            return RowBatch.work(data, 0) + 2 * n_components * data.n_rows**2
+        return cheaper_route(data, n_components).work(data, n_components)
 
     def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
         # The recursion in row space keeps nothing per variable and component.
@@ -60,10 +63,9 @@ class MonteCarlo:
     def importance(
         self, numbers: range, n_components: int, progress: Progress | None
     ) -> Importance:
-        return Importance.stack([
-            Importance.accumulate(batch, components(batch, n_components))
-            for batch in self._batches(numbers, n_components, progress)
-        ])  # fmt: skip
+        batches = self._batches(numbers, n_components, progress)
+        parts = (Importance.accumulate(batch, components(batch, n_components)) for batch in batches)
+        return Importance.stack(parts, len(numbers))
 
     def _batches(
         self, numbers: range, n_components: int, progress: Progress | None

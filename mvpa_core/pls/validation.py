@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import get_args
 
 import numpy as np
@@ -104,16 +104,47 @@ class PLSValidation:
         source = self.errors if n_components < self.errors.shape[1] else self._first.cost
         return source[:, n_components]
 
-    def importance(
-        self, measure: Measure, n_components: int | None = None, *, progress: Progress | None = None
-    ) -> Floats:
-        """Return a measure in each calibration set, as (n_interval_splits, n_features).
+    def importance(self, measure: Measure, n_components: int | None = None) -> Floats:
+        """Return a measure in each calibration set, as (n_interval_splits, n_features)."""
+        return getattr(self._refit([measure], n_components), measure)
 
-        The first call for a count fits the splits again. Keeping every count's patterns from the
-        start would take splits x counts x features of memory.
+    def interval(
+        self, measure: Measure, n_components: int | None = None, *, level: float = 0.95
+    ) -> Interval:
+        """Return the low limit, median and high limit of a measure, each (n_features,)."""
+        return self.intervals([measure], n_components, level=level)[measure]
+
+    def intervals(
+        self,
+        measures: Sequence[Measure],
+        n_components: int | None = None,
+        *,
+        level: float = 0.95,
+        progress: Progress | None = None,
+    ) -> dict[Measure, Interval]:
+        """Return the intervals of several measures in one pass."""
+        limits = partial(subsample_interval, odds=self._monte_carlo.splits.odds, level=level)
+        parts: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
+        for block in self._refit(measures, n_components, progress).blocks():
+            for measure, found in parts.items():
+                bounds = MEASURE_RANGES.get(measure, (-np.inf, np.inf))
+                found.append(limits(getattr(block, measure), bounds=bounds))
+            if progress:
+                progress(self.n_interval_splits, self.n_interval_splits)
+        return {measure: Interval(*np.hstack(found)) for measure, found in parts.items()}
+
+    def _refit(
+        self,
+        measures: Sequence[Measure],
+        n_components: int | None,
+        progress: Progress | None = None,
+    ) -> Importance:
+        """Fit the splits again at one count, and remember it until another is asked for.
+
+        Keeping every count's patterns would take splits x counts x features of memory.
         """
-        if measure not in get_args(Measure):
-            raise DataError(f"Unknown measure {measure!r}. Use one of {get_args(Measure)}.")
+        if unknown := set(measures) - set(get_args(Measure)):
+            raise DataError(f"Unknown measure {unknown.pop()!r}. Use one of {get_args(Measure)}.")
         count = self.n_components if n_components is None else n_components
         count = as_count(count, "The number of components", minimum=0)
         if count not in self._refits:
@@ -122,23 +153,7 @@ class PLSValidation:
             self._refits[count] = monte_carlo.importance(
                 splits, min(count, _ceiling(monte_carlo)), progress
             )
-        return getattr(self._refits[count], measure)
-
-    def interval(
-        self,
-        measure: Measure,
-        n_components: int | None = None,
-        *,
-        level: float = 0.95,
-        progress: Progress | None = None,
-    ) -> Interval:
-        """Return the low limit, median and high limit of a measure, each (n_features,)."""
-        return subsample_interval(
-            self.importance(measure, n_components, progress=progress),
-            odds=self._monte_carlo.splits.odds,
-            level=level,
-            bounds=MEASURE_RANGES.get(measure, (-np.inf, np.inf)),
-        )
+        return self._refits[count]
 
 
 def validate_pls(

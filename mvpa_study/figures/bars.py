@@ -27,20 +27,12 @@ def bar_figure(view: View, chart: Chart, style: Style) -> Figure:
         columns = [c for c in view.columns if c.heading == heading and c.role in DRAWN_ROLES]
         # Infinite values run to the edge of the plot, and are marked there.
         series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
-        hover = np.array(_hover_texts(facets.labels, columns), dtype=object)
         infinite = np.isinf(np.array(columns[0].values, dtype=float))
         for group in dict.fromkeys(groups.tolist()):
-            rows = np.flatnonzero(groups == group)
-            colour, part = (
-                chart.colours.get(group, PALETTE[0]),
-                {k: v[rows] for k, v in series.items()},
-            )
+            rows, colour = np.flatnonzero(groups == group), chart.colours.get(group, PALETTE[0])
+            part = {role: values[rows] for role, values in series.items()}
             shared = {"name": plain(group), "legendgroup": f"group {group}", "showlegend": False}
-            main = {
-                "hovertext": hover[rows].tolist(),
-                "hoverinfo": "text",
-                "showlegend": bool(group) and not facet,
-            }
+            main = _hover(facets, columns, rows) | {"showlegend": bool(group) and not facet}
             if facets.dense:
                 *band, line = _line_with_band(facets, facet, rows, part, colour)
                 traces += [*(shared | trace for trace in band), shared | line | main]
@@ -68,12 +60,8 @@ def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
         traces.append(
             trace
             | facets.place(0, range(view.n_rows), column.values)
-            | {
-                "name": plain(column.title),
-                "orientation": "v" if facets.upright else "h",
-                "hovertext": _hover_texts(facets.labels, [column]),
-                "hoverinfo": "text",
-            }
+            | _hover(facets, [column], range(view.n_rows))
+            | {"name": plain(column.title), "orientation": "v" if facets.upright else "h"}
         )
     return facets.figure(traces, chart.axis_title, (0, 100), barmode="stack", bargap=0.2)
 
@@ -98,16 +86,19 @@ def _value_range(values: Floats) -> tuple[float, float]:
     )
 
 
-def _hover_texts(labels: list[str], columns: list[Column]) -> list[str]:
-    lines = [
-        [f"{title}: {number(float(value), column.format or '')}" for value in column.values]
-        for column in columns
-        for title in [plain(column.title)]
-    ]
-    return [
-        "<br>".join([f"<b>{plain(label)}</b>", *rest])
-        for label, *rest in zip(labels, *lines, strict=True)
-    ]
+def _hover(facets: Facets, columns: list[Column], rows: Any) -> Trace:
+    if facets.dense:  # a text for each of thousands of points would outweigh the figure
+        value = f"%{{{facets.value_letter}:{columns[0].format}}}"
+        template = f"<b>%{{hovertext}}</b><br>{plain(columns[0].title)}: {value}<extra></extra>"
+        return {"hovertext": [facets.plain_labels[row] for row in rows], "hovertemplate": template}
+
+    def text(row: int) -> str:
+        lines = (
+            f"{plain(c.title)}: {number(float(c.values[row]), c.format or '')}" for c in columns
+        )
+        return "<br>".join([f"<b>{facets.plain_labels[row]}</b>", *lines])
+
+    return {"hovertext": [text(row) for row in rows], "hoverinfo": "text"}
 
 
 def _fit_marker() -> dict[str, Any]:

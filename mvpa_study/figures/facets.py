@@ -1,6 +1,7 @@
 """Plots in a row or a column that share one axis of variables, lying or standing."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,10 @@ class Facets:
     def dense(self) -> bool:
         return len(self.labels) > MOST_BARS
 
+    @cached_property
+    def plain_labels(self) -> list[str]:
+        return [plain(label) for label in self.labels]
+
     @property
     def value_letter(self) -> str:
         return "y" if self.upright else "x"
@@ -33,7 +38,7 @@ class Facets:
         along = "x" if self.upright else "y"
         return {
             along: np.asarray(positions).tolist(),
-            self.value_letter: [v if np.isfinite(v) else None for v in np.asarray(values).tolist()],
+            self.value_letter: np.asarray(values).tolist(),
             f"{self.value_letter}axis": self._axis(facet),
         }
 

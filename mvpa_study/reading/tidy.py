@@ -29,7 +29,7 @@ class Typed:
 def tidy_table(raw: RawTable) -> Table:
     body = _consolidated(raw.body)
     present = body.notna().to_numpy(dtype=bool)
-    typed_names, filled = dict(enumerate(raw.header.names)), present.any(axis=0)
+    typed_names, filled = dict(enumerate(raw.header.names)), present.sum(axis=0)
     kept = [i for i in range(body.shape[1]) if typed_names.get(i) or filled[i]]
     body = body.iloc[np.flatnonzero(present.any(axis=1)), kept]
     n_footer = _count_footer_rows(body)

@@ -80,3 +80,18 @@ def test_correlations_are_pearson_for_columns_and_multiple_for_groups():
     assert_allclose(found[:3, :3], np.corrcoef([y, -X[:, 0], sex == "M"]))
     assert_allclose(found[0, 3] ** 2, fit_pls(X, y, 3).r_squared)
     assert np.isnan(found[4]).all()
+
+
+@given(problems)
+def test_independent_rows_keep_the_cross_products(problem):
+    X, y = problem
+    projection = project_covariates(X, [y, np.array(list("abc") * 30)[: len(y)]])
+    rows = projection.independent_rows()
+    assert len(rows) == len(y) - 4
+    assert_allclose(rows.T @ rows, projection.net.T @ projection.net, atol=1e-7)
+
+
+def test_independent_rows_of_noise_are_uncorrelated():
+    """Projecting the identity shows the covariance that independent noise would end up with."""
+    rows = project_covariates(np.eye(12), [np.array(list("abc") * 4)]).independent_rows()
+    assert_allclose(rows @ rows.T, np.eye(9), atol=1e-12)

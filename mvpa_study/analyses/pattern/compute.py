@@ -1,12 +1,11 @@
 """Running a pattern analysis: the group scores, a model after each covariate, and the checks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from mvpa_core import (
-    PCA,
     CovariateProjection,
     DataError,
     covariate_correlations,
@@ -18,74 +17,19 @@ from mvpa_core.checks import Floats, constant_columns
 from mvpa_core.covariates import covariate_columns
 from mvpa_core.scaling import centre, sums_of_squares
 from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.pattern.result import Adjustment, PatternResult, Step
 from mvpa_study.analyses.pattern.settings import CHECK, Covariate, PatternSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel, validated_model
-from mvpa_study.analyses.rows import Sample, complete_rows
+from mvpa_study.analyses.rows import complete_rows
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.tables.describe import MOST_CATEGORIES
 from mvpa_study.tables.table import Table
 
 RESIDUAL_COMPONENTS = 10
-FEWEST_FREE_ROWS = 4
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """A covariate as it is projected out."""
-
-    covariate: Covariate
-    values: Floats  # (n_samples, k)
-    label: str  # says what counts as high
-    score_model: ValidatedModel | None = None
-    share_of_group: float = 1.0  # of the variance of the covariate's columns, held by its scores
-
-
-@dataclass(frozen=True)
-class Step:
-    """A model of net data. Shares are of each variable's original variance, outcome first."""
-
-    model: ValidatedModel
-    variance_fraction: Floats  # covariates, net target and residual, by PatternResult.variables
-
-
-@dataclass(frozen=True)
-class PatternResult:
-    settings: PatternSettings
-    sample: Sample
-    variables: list[str]  # the outcome, the predictors, then the covariates' numeric columns
-    variances: Floats  # of those variables, as scaled for the analysis
-    group_of: dict[str, str]
-    adjustments: list[Adjustment]
-    correlations: Floats  # the adjustments, then the outcome
-    steps: list[Step]  # with no covariate, then after each
-    check: Step | None
-    residual_pca: PCA | None
-    notes: list[str]
-
-    @property
-    def outcome(self) -> str:
-        return self.variables[0]
-
-    @property
-    def models(self) -> list[ValidatedModel]:
-        scores = [each.score_model for each in self.adjustments if each.score_model]
-        return scores + [step.model for step in (*self.steps, self.check) if step]
-
-    def remaining(self, step: Step, group: str | None = None) -> float:
-        """The share of a group's original variance, or the outcome's, that the covariates leave."""
-        return self._pooled(step.variance_fraction[-2:].sum(axis=0), group)
-
-    def explained(self, step: Step, group: str | None = None) -> float:
-        """The share of that original variance that the net target component explains."""
-        return self._pooled(step.variance_fraction[-2], group)
-
-    def _pooled(self, shares: Floats, group: str | None) -> float:
-        if group is None:
-            return float(shares[0])
-        members = np.array([self.group_of.get(name) == group for name in self.variables])
-        if not members.any():
-            return np.nan
-        return float(np.average(shares[members], weights=self.variances[members]))
+FEWEST_FREE_ROWS = 6
+# Covariates that use up less than this share of the rows tie the net rows too weakly to matter,
+# and the people themselves are split, as in the published method.
+WEAKLY_TIED = 0.01
 
 
 def analyse_pattern(
@@ -167,9 +111,7 @@ class _Run:
                 )
             label = f"{covariate.name} ({counted(len(found.explained), 'PC')})"
             return Adjustment(covariate, found.scores, label, None, float(found.explained.sum()))
-        model = self._fit(
-            covariate.score_model, self.data, members, rescale=self.settings.standardize
-        )
+        model = self._fit(covariate.score_model, members)
         target = model.fit.target
         label = f"{covariate.name} score"
         return Adjustment(covariate, target.scores[:, None], label, model, target.explained_x)
@@ -194,7 +136,7 @@ class _Run:
             ):
                 model = replace(steps[-1].model, name=name)
             else:
-                model = self._fit(name, projection.net, predictors)
+                model = self._fit(name, predictors, projection)
             total = total_model(projection, model.fit.target.scores)
             steps.append(Step(model, total.variance_fraction))
         emptied = [self.variables[i] for i in predictors if not projection.net[:, i].any()]
@@ -211,7 +153,7 @@ class _Run:
             return None
         projection = project_covariates(self.data, [each.values for each in adjustments])
         members = [index for covariate in summarized for index in self._members(covariate)]
-        model = self._fit(CHECK, projection.net, [*range(1, self.n_predictors + 1), *members])
+        model = self._fit(CHECK, [*range(1, self.n_predictors + 1), *members], projection)
         return Step(model, total_model(projection, model.fit.target.scores).variance_fraction)
 
     def _members(self, covariate: Covariate) -> list[int]:
@@ -240,7 +182,7 @@ class _Run:
         """Refuse, before any long fit, covariates that leave nothing to model."""
         modelled = self.data[:, : self.n_predictors + 1]
         projection = project_covariates(modelled, [each.values for each in adjustments])
-        if sum(projection.ranks) > len(modelled) - FEWEST_FREE_ROWS:
+        if sum(projection.ranks) > max(0, len(modelled) - FEWEST_FREE_ROWS):
             raise DataError(
                 f"The covariates use up {sum(projection.ranks):,} degrees of freedom of "
                 f"{len(modelled):,} rows. Use fewer, or enter a large group by its target score."
@@ -267,22 +209,26 @@ class _Run:
             )
 
     def _fit(
-        self, name: str, data: Floats, columns: list[int], *, rescale: bool = False
+        self, name: str, predictors: list[int], projection: CovariateProjection | None = None
     ) -> ValidatedModel:
-        names = self.settings.model_names
+        """Model a projection's net data, which are never rescaled, or else the unadjusted data."""
+        names, columns = self.settings.model_names, [0, *predictors]
 
         def report(fraction: float, message: str) -> None:
             # More splits can be called for at any time, but the bar never goes back.
             self._progress = max(self._progress, (names.index(name) + fraction) / len(names))
             self._report(self._progress, message)
 
+        rows_to_split = None
+        if projection and sum(projection.ranks) >= WEAKLY_TIED * len(self.data):
+            rows_to_split = projection.independent_rows()[:, columns]
         return validated_model(
             name,
-            [self.variables[index] for index in columns],
-            data[:, columns],
-            data[:, 0],
+            [self.variables[index] for index in predictors],
+            (projection.net if projection else self.data)[:, columns],
             self.settings,
-            standardize=rescale,
+            standardize=self.settings.standardize and not projection,
             override=self.settings.components.get(name),
             report=report,
+            rows_to_split=rows_to_split,
         )

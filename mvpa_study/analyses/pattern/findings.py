@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mvpa_study.analyses.pattern.compute import Adjustment, PatternResult
+from mvpa_study.analyses.pattern.result import Adjustment, PatternResult
 from mvpa_study.analyses.pattern.summary import cautions, headlines, summary
 from mvpa_study.analyses.pattern.variance_panels import (
     correlation_panel,
@@ -170,5 +170,10 @@ def _check_panel(result: PatternResult) -> Panel | None:
         f"{result.outcome} (against {percent(result.explained(result.steps[-1]))} without), "
         f"{shares}. {verdict}"
     )
+    if not model.fit.n_components:
+        lead = (
+            f"What adjustment left of {listed(summarized)} was added to the predictors. That model "
+            "has 0 components, so there is no pattern to show."
+        )
     views = tuple(_measure_views(result, {f"With {listed(summarized)} added": model}, lead))
     return Panel(key="check", title="Residual confounding", selectors=("Measure",), views=views)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from mvpa_study.analyses.pattern.compute import PatternResult
+from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.panels import Headline
 from mvpa_study.phrases import counted, listed, percent
@@ -12,6 +12,8 @@ from mvpa_study.phrases import counted, listed, percent
 # Below this, predictions of unseen rows are too close to the mean's to call the pattern real.
 WEAK_PREDICTION = 0.01
 FEW_ROWS = 50
+# Between fitted and held-out explained variance. Half of the fitted share also counts as large.
+LARGE_GAP = 0.15
 
 
 def headlines(result: PatternResult) -> list[Headline]:
@@ -51,9 +53,12 @@ def _ties(result: PatternResult) -> list[str]:
     tied = [model for model in result.models if model.tied and not model.overridden]
     if not tied:
         return []
-    where = "; ".join(f"{listed(model.tied)} for “{model.name}”" for model in tied[:3])
-    more = f"; and {counted(len(tied) - 3, 'more model')}" if len(tied) > 3 else ""
-    return [f"The number of components is a tie: {where}{more}."]
+    if len(tied) == 1:
+        return [f"“{tied[0].name}” has a tie between {listed(tied[0].tied)} components."]
+    return [
+        f"The number of components is a tie in {len(tied)} of the {len(result.models)} models, "
+        "which the Models table names."
+    ]
 
 
 def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
@@ -84,9 +89,15 @@ def cautions(result: PatternResult) -> list[str]:
         )
     if final.fit.n_components and result.sample.n_used < FEW_ROWS:
         found.append(f"With fewer than {FEW_ROWS} rows, the limits are only a rough guide.")
+    if overfitted := [step.model for step in result.steps if _is_overfitted(step.model)]:
+        last = overfitted[-1]
+        found.append(
+            f"Explained variance is the fit to the rows used, and overstates the link here: "
+            f"“{last.name}” fits {percent(last.fit.r_squared)} of what it models, but explains "
+            f"{percent(last.validated_r_squared)} in held-out rows. The Models table has both."
+        )
     for adjustment in result.adjustments:
-        model = adjustment.score_model
-        if model and model.fit.r_squared > 2 * max(model.validated_r_squared, WEAK_PREDICTION):
+        if (model := adjustment.score_model) and _is_overfitted(model):
             found.append(
                 f"The {adjustment.label} fits {percent(model.fit.r_squared)} of the variance in "
                 f"{result.outcome} but predicts only {percent(model.validated_r_squared)} in "
@@ -100,6 +111,11 @@ def cautions(result: PatternResult) -> list[str]:
         note if len(names) == len(result.models) else f"{'; '.join(names)}: {note}"
         for note, names in models_with.items()
     ]
+
+
+def _is_overfitted(model: ValidatedModel) -> bool:
+    gap = model.fit.r_squared - max(model.validated_r_squared, 0.0)
+    return gap > max(WEAK_PREDICTION, min(LARGE_GAP, model.fit.r_squared / 2))
 
 
 def _explained_variance(result: PatternResult) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mvpa_study.analyses.pattern.compute import PatternResult
+from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.figures.template import INK, PALE
 from mvpa_study.panels import Chart, Panel, View, number_column, text_column
 from mvpa_study.phrases import listed, number, percent

@@ -1,14 +1,15 @@
 """Validating and fitting one model, and keeping only what is reported of it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
 import numpy as np
 
-from mvpa_core import Interval, Measure, PLSModel, fit_pls, validate_pls
+from mvpa_core import Interval, Measure, PLSModel, PLSValidation, fit_pls, validate_pls
 from mvpa_core.checks import Floats
+from mvpa_core.resampling import Progress
+from mvpa_study.analyses.method import Report
 from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.phrases import counted, listed, percent
 
@@ -66,25 +67,30 @@ class ValidatedModel:
 def validated_model(
     name: str,
     predictors: list[str],
-    X: Floats,
-    y: Floats,
+    data: Floats,
     settings: ValidationSettings,
     *,
     standardize: bool,
     override: int | None,
-    report: Callable[[float, str], None],
+    report: Report,
+    rows_to_split: Floats | None = None,
 ) -> ValidatedModel:
-    """Validate, then fit all rows with the chosen count, or with override if there is one."""
+    """Validate, then fit all rows with the chosen count, or with override if there is one.
 
-    def follow(start: float, span: float, task: str) -> Callable[[int, int], None]:
+    data is the centred outcome followed by the predictors. rows_to_split stands in for it in
+    validation, where its own rows are not independent.
+    """
+
+    def follow(start: float, span: float, task: str) -> Progress:
         return lambda done, planned: report(
             start + span * done / planned, f"{name}: {task}, {done:,} splits"
         )
 
+    split = data if rows_to_split is None else rows_to_split
     validate = partial(
         validate_pls,
-        X,
-        y,
+        split[:, 1:],
+        split[:, 0],
         n_repetitions=settings.n_repetitions,
         calibration_fraction=settings.calibration_fraction,
         standardize=standardize,
@@ -93,54 +99,49 @@ def validated_model(
         rng=settings.seed,
         progress=follow(0.0, 0.7, "validating"),
     )
-    validation = validate(
-        max_components=settings.max_components and max(settings.max_components, override or 0)
-    )
+    maximum = settings.max_components and max(settings.max_components, override or 0)
+    validation = validate(max_components=maximum)
     if override and override > validation.max_components:
         validation = validate(max_components=override)
-    fit = fit_pls(
-        X, y, validation.n_components if override is None else override, standardize=standardize
+    count = (
+        validation.n_components if override is None else min(override, validation.max_components)
     )
-    count, counts = (
-        min(fit.n_components, validation.max_components),
-        range(validation.max_components + 1),
-    )
-
-    interval = partial(
-        validation.interval,
-        n_components=count,
+    fit = fit_pls(data[:, 1:], data[:, 0], count, standardize=standardize)
+    limits = validation.intervals(
+        get_args(Measure),
+        count,
         level=settings.confidence / 100,
         progress=follow(0.7, 0.3, "finding limits"),
     )
-    shares = np.zeros(len(counts))
-    shares[: len(validation.shares)] = validation.shares
-    errors = [validation.errors_at(count) for count in counts]
-    notes = [*fit.notes, *(validation.notes if override is None else ())]
-    flat = [
-        f"{predictor} ({n_flat:,})"
-        for predictor, n_flat, varies in zip(
-            predictors, validation.constant_splits, np.count_nonzero(X, axis=0), strict=True
-        )
-        if n_flat and varies
-    ]
-    if flat:
-        notes.append(
-            f"In some of {validation.n_interval_splits:,} splits a predictor did not vary, and had "
-            f"no weight there: {listed(flat)}."
-        )
+    errors = [validation.errors_at(count) for count in range(validation.max_components + 1)]
+    notes = [*fit.notes, *(validation.notes if override is None or count < override else ())]
     return ValidatedModel(
         name=name,
         predictors=predictors,
         fit=fit,
-        limits={measure: interval(measure) for measure in get_args(Measure)},
+        limits=limits,
         validated_r_squared=float(validation.validated_r_squared[count]),
         n_splits=validation.n_repetitions,
         best_count=validation.n_components,
         overridden=override is not None,
         tied=validation.tied,
-        shares=shares,
+        shares=np.pad(validation.shares, (0, len(errors) - len(validation.shares))),
         fractions=np.concatenate([[np.nan], validation.fractions_of_all_counts]),
         error_percentiles=np.array([np.percentile(of, ERROR_PERCENTILES) for of in errors]).T,
         splits_per_count=[len(of) for of in errors],
-        notes=notes,
+        notes=notes + _constant_note(validation, predictors),
     )
+
+
+def _constant_note(validation: PLSValidation, predictors: list[str]) -> list[str]:
+    total = validation.n_interval_splits
+    flat = [
+        f"{name} in {count:,}"
+        for name, count in zip(predictors, validation.constant_splits, strict=True)
+        if 0 < count < total
+    ]
+    note = (
+        "A predictor has no weight in a split where it does not vary. "
+        f"Of {total:,} splits, that was so for {listed(flat)}."
+    )
+    return [note] if flat else []
