@@ -12,7 +12,8 @@ from mvpa_core.checks import Floats, Mask
 from mvpa_core.pls.data import ROUNDING, RegressionData
 from mvpa_core.scaling import ratio
 
-BATCH_BYTES = 80e6
+# A batch may take this much memory, and as much again as the data do.
+BATCH_BYTES = 100e6
 
 
 class Batch(ABC):
@@ -64,7 +65,11 @@ class Batch(ABC):
 
     @classmethod
     def best_size(cls, data: RegressionData, n_components: int) -> int:
-        fitting = BATCH_BYTES / 8 / cls.floats_per_split(data, n_components)
+        return cls.size_for(data, cls.floats_per_split(data, n_components))
+
+    @classmethod
+    def size_for(cls, data: RegressionData, floats_per_split: float) -> int:
+        fitting = (BATCH_BYTES + data.columns.nbytes) / 8 / floats_per_split
         return int(np.clip(fitting, 1, cls.largest_size))
 
 
@@ -76,7 +81,7 @@ class RowBatch(Batch):
         for rows in data.blocks:
             calibrates, block = mask[:, rows].astype(float), data.columns[rows]
             sums += calibrates @ block
-            squares += calibrates @ np.square(block)
+            squares += calibrates @ data.squares(rows)
             with_y += (calibrates * data.y[rows]) @ block
         super().__init__(data, mask, sums, squares, with_y)
 

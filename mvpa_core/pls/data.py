@@ -25,6 +25,7 @@ class RegressionData:
     def __init__(self, X: Floats, y: Floats, scaling: Scaling) -> None:
         self.n_rows, self.n_features = X.shape
         self.width = self.n_features + 2
+        self.is_wide = self.n_features > self.n_rows
         self.scaling = scaling
         # A median, because one wild value would drag a mean far from all the other rows.
         sample = slice(None, None, max(1, self.n_rows // 8))
@@ -60,8 +61,16 @@ class RegressionData:
     def rank(self) -> int:
         """The number of independent directions in the centred predictors."""
         X = centre(self.X, standardize=True)
-        gram = X.T @ X if self.n_features <= self.n_rows else X @ X.T
+        gram = X @ X.T if self.is_wide else X.T @ X
         return int(np.linalg.matrix_rank(gram, hermitian=True, rtol=ROUNDING))
+
+    def squares(self, rows: slice) -> Floats:
+        # Wide data go in many small batches, which would each square them anew.
+        return self._all_squares[rows] if self.is_wide else np.square(self.columns[rows])
+
+    @cached_property
+    def _all_squares(self) -> Floats:
+        return np.square(self.columns)
 
     def pair_products(self) -> Iterator[tuple[slice, Floats]]:
         """Yield runs of rows, with each row's product of every pair of columns."""

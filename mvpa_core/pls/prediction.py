@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mvpa_core.checks import Floats
-from mvpa_core.pls.batches import Batch
+from mvpa_core.checks import Floats, Mask
+from mvpa_core.pls.batches import Batch, RowBatch, cheaper_route
 from mvpa_core.pls.data import ROUNDING, RegressionData
 from mvpa_core.pls.kernel import components
 from mvpa_core.scaling import ratio
@@ -19,18 +19,39 @@ class ErrorSums(NamedTuple):
     absolute: Floats | None
 
 
-def is_wide(data: RegressionData) -> bool:
-    return data.n_features > data.n_rows
-
-
-def error_sums(batch: Batch, n_components: int, *, absolute: bool) -> Iterator[ErrorSums]:
+def error_sums(
+    data: RegressionData, mask: Mask, n_components: int, *, absolute: bool
+) -> Iterator[ErrorSums]:
     """Yield the errors of each count from 0, until no split has another component."""
-    if is_wide(batch.data):
-        for residuals in _residuals_in_row_space(batch, n_components):
-            errors = residuals * ~batch.mask
-            yield ErrorSums(np.vecdot(errors, errors), np.abs(errors).sum(1) if absolute else None)
+    if not data.is_wide:
+        yield from _from_coefficients(
+            cheaper_route(data, n_components)(data, mask), n_components, absolute
+        )
         return
+    for residuals in _residuals_in_row_space(data, mask, n_components):
+        errors = residuals * ~mask
+        yield ErrorSums(np.vecdot(errors, errors), np.abs(errors).sum(axis=1) if absolute else None)
 
+
+def error_work(data: RegressionData, n_components: int) -> float:
+    """Estimate the floating-point operations that the errors of one split cost."""
+    if _shares_row_products(data):
+        return n_components * data.n_rows * (2 * data.n_rows + 40 * n_components + 400)
+    return cheaper_route(data, n_components).work(data, n_components)
+
+
+def error_batch_size(data: RegressionData, n_components: int) -> int:
+    if not data.is_wide:
+        return cheaper_route(data, n_components).best_size(data, n_components)
+    per_variable = 0 if _shares_row_products(data) else RowBatch.floats_per_split(data, 0)
+    return RowBatch.size_for(data, per_variable + (n_components + 10) * data.n_rows)
+
+
+def _shares_row_products(data: RegressionData) -> bool:
+    return data.is_wide and data.scaling != "calibration"
+
+
+def _from_coefficients(batch: Batch, n_components: int, absolute: bool) -> Iterator[ErrorSums]:
     # The residual is a combination of the columns, so its squares over all rows follow from Z'Z.
     residual = np.zeros_like(batch.factor)
     residual[:, -2], residual[:, -1] = -batch.y_mean, 1.0
@@ -56,32 +77,39 @@ def _absolute_sum(batch: Batch, residual: Floats) -> Floats:
     return total
 
 
-def _residuals_in_row_space(batch: Batch, n_components: int) -> Iterator[Floats]:
+def _residuals_in_row_space(
+    data: RegressionData, mask: Mask, n_components: int
+) -> Iterator[Floats]:
     """Run PLS on the scores alone, t = XX'e, which is cheaper when rows are fewer than variables.
 
     Yields the residuals e of all rows, (n_splits, n_samples), for each count from 0.
     """
-    data, calibrates = batch.data, batch.mask.astype(float)
-    squared_factor = batch.factor**2
-    # The trace of XX', which bounds how much one product can lengthen e.
-    reach = np.vecdot(batch.squares, squared_factor) ** 2 * batch.y_squares
-    residuals = data.y - batch.y_mean[:, None]
-    scores = np.empty((len(calibrates), n_components + 1, data.n_rows))
-    scores[:, 0] = 1 / np.sqrt(batch.size)[:, None]  # the intercept, which centres the others
-    usable = batch.y_squares > 0
+    calibrates, size = mask.astype(float), mask.sum(axis=1, keepdims=True)
+    if _shares_row_products(data):
+        squared_factor, trace = None, calibrates @ np.diagonal(data.row_products)
+    else:
+        batch = RowBatch(data, mask)
+        squared_factor = batch.factor**2
+        trace = np.vecdot(batch.squares, squared_factor)
+    # The trace of XX' bounds how long a t can be. Far below that, only rounding error is left.
+    shortest = (ROUNDING / 100 * trace) ** 2 * (calibrates @ data.y**2)
+    residuals = data.y - (calibrates @ data.y)[:, None] / size
+    scores = np.empty((len(mask), n_components + 1, data.n_rows))
+    scores[:, 0] = size**-0.5  # the intercept, which centres the others
+    usable = np.ones(len(mask), dtype=bool)
     yield residuals
     for a in range(1, n_components + 1):
         e = residuals * calibrates
-        if data.scaling == "calibration":
+        if squared_factor is None:
+            t = e @ data.row_products
+        else:
             weights = e @ data.columns
             weights *= squared_factor
             t = weights @ data.columns.T
-        else:
-            t = e @ data.row_products
         for _ in range(2):  # the second pass removes the rounding error of the first
             t -= np.vecmat(np.matvec(scores[:, :a], t * calibrates), scores[:, :a])
         tt = np.vecdot(t * calibrates, t)
-        usable &= tt > (ROUNDING / 100) ** 2 * reach
+        usable &= tt > shortest
         if not usable.any():
             return
         scores[:, a] = t * ratio(1.0, np.sqrt(tt) * usable)[:, None]

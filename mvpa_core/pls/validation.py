@@ -13,6 +13,7 @@ from mvpa_core.pls.data import RegressionData, Scaling
 from mvpa_core.pls.importance import MEASURE_RANGES, Importance, Measure
 from mvpa_core.pls.limits import Interval, subsample_interval
 from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
+from mvpa_core.pls.prediction import error_work
 from mvpa_core.pls.selection import (
     SETTLED_SHARE,
     choose_count,
@@ -97,7 +98,8 @@ class PLSValidation:
     @property
     def constant_splits(self) -> NDArray[np.intp]:
         """For each predictor, in how many of n_interval_splits it was constant and had weight 0."""
-        return self._first.constant_splits
+        refit = next(iter(self._refits.values()), None) or self._refit([], 0)  # any count will do
+        return np.count_nonzero(refit.x_squares == 0, axis=0)
 
     def errors_at(self, n_components: int) -> Floats:
         """Return every error that was computed for a count up to max_components."""
@@ -243,7 +245,10 @@ def _settle(
     stability = measure_stability(first.cost, threshold)
     errors = first.cost
     count = min(stability.last_contender + LOOK_AHEAD, errors.shape[1] - 1)
-    most = min(MOST_SPLITS, int(WORK_CAP / monte_carlo.work(count)) // FIRST_SPLITS * FIRST_SPLITS)
+    most = min(
+        MOST_SPLITS,
+        int(WORK_CAP / error_work(monte_carlo.data, count)) // FIRST_SPLITS * FIRST_SPLITS,
+    )
     while len(errors) < most and stability.shares[choose_count(errors, threshold)] < SETTLED_SHARE:
         more = monte_carlo.errors(range(len(errors), min(2 * len(errors), most)), count, progress)
         errors = np.vstack([errors[:, : count + 1], more.cost])

@@ -158,3 +158,13 @@ class User:
         with self.page.expect_download() as download:
             self.click(item, self.panel(key))
         return Path(download.value.path())
+
+    def open_example(self):
+        self.click("Open the worked example")
+        self.wait_for_results()
+
+    def start_slow_run(self):
+        self.click("Advanced")
+        self.type("Random splits", 20_000)
+        self.click("Run")
+        expect(self.page.locator(".job-progress")).to_contain_text("splits")

@@ -92,7 +92,7 @@ def cautions(result: PatternResult) -> list[str]:
     if overfitted := [step.model for step in result.steps if _is_overfitted(step.model)]:
         last = overfitted[-1]
         found.append(
-            f"Explained variance is the fit to the rows used, and overstates the link here: "
+            f"Explained variance is a fit to the rows used, and overstates the link here: "
             f"“{last.name}” fits {percent(last.fit.r_squared)} of what it models, but explains "
             f"{percent(last.validated_r_squared)} in held-out rows. The Models table has both."
         )

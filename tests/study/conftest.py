@@ -1,0 +1,25 @@
+import pytest
+
+from mvpa_study import read_table
+from mvpa_study.analyses.pattern import PATTERN
+from mvpa_study.example import simulate_cohort
+
+
+@pytest.fixture(scope="session")
+def as_table(tmp_path_factory):
+    def through_a_file(frame):
+        path = tmp_path_factory.mktemp("table") / "data.csv"
+        frame.to_csv(path, index=False)
+        return read_table(path)
+
+    return through_a_file
+
+
+@pytest.fixture(scope="session")
+def cohort(as_table):
+    return as_table(simulate_cohort()[0])
+
+
+@pytest.fixture(scope="session")
+def quick():
+    return PATTERN.example().changed(n_repetitions=50, max_components=4)

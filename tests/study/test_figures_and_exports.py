@@ -1,0 +1,77 @@
+import csv
+import io
+import json
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from openpyxl import load_workbook
+
+from mvpa_study.analyses.pattern import PATTERN
+from mvpa_study.export import to_delimited, to_workbook
+from mvpa_study.figures import Style, draw
+from mvpa_study.panels import Chart, View, number_column, text_column
+
+NAMES = ["<b>x</b>", "=1+1", "β (µmol/L)", "HDL.C"]
+
+
+def bars(names, values):
+    roles = ["value", "low", "high", "fit"]
+    columns = [number_column(role, values, ".2f", role) for role in roles]
+    chart = Chart(kind="bars", axis_title="<i>")
+    return View(
+        reading="", columns=(text_column("Variable", names, "label"), *columns), chart=chart
+    )
+
+
+@pytest.fixture(scope="module")
+def findings(cohort, quick):
+    return PATTERN.run(cohort, quick)
+
+
+@pytest.mark.parametrize("style", [Style(), Style(rotated=True, text_size=17)])
+def test_every_figure_is_valid_plotly(findings, style):
+    views = [view for panel in findings.panels for view in panel.views[:3] if view.chart]
+    wide = bars([f"x{i}" for i in range(300)], np.arange(300))
+    assert {view.chart.kind for view in views} == {"bars", "stacked", "heatmap", "validation"}
+    for view in [*views, wide]:
+        assert go.Figure(draw(view, style)).data
+
+
+def test_figure_and_file_show_the_numbers_of_the_table(findings):
+    view = findings.panels[0].views[0]
+    drawn = [trace for trace in draw(view, Style())["data"] if trace["type"] == "bar"]
+    assert [x for t in drawn for x in t["x"]] == [v for c in view.having("value") for v in c.values]
+    highs = [x + up for t in drawn for x, up in zip(t["x"], t["error_x"]["array"], strict=True)]
+    assert highs == pytest.approx([value for c in view.having("high") for value in c.values])
+    saved = list(csv.DictReader(io.StringIO(to_delimited(view, ","))))
+    assert [float(row["Unadjusted: 95% low"]) for row in saved] == view.having("low")[0].values
+
+
+def test_names_never_become_markup_or_formulas():
+    view = bars(NAMES, [1, 2, 3, -4])
+    figure = json.dumps(draw(view, Style()))
+    assert "<b>x</b>" not in figure
+    assert "<i>" not in figure
+    sheet = load_workbook(io.BytesIO(to_workbook(view, [])))["Table"]
+    assert [(cell.value, cell.data_type) for cell in sheet["A"][1:]] == [(n, "s") for n in NAMES]
+    assert to_delimited(view, ",").splitlines()[2::2] == ["'=1+1,2,2,2,2", "HDL.C,-4,-4,-4,-4"]
+
+
+def test_an_infinite_value_is_shown_as_such():
+    view = View.model_validate_json(bars(["a", "b", "c"], [np.inf, 2, -np.inf]).model_dump_json())
+    trace = draw(view, Style())["data"][0]
+    assert trace["text"] == ["∞", "", "∞"]
+    assert trace["x"][0] > 2 > 0 > trace["x"][2]
+    assert load_workbook(io.BytesIO(to_workbook(view, [])))["Table"]["B2"].value == "inf"
+
+
+def test_filtering_by_name_and_size():
+    view = bars(["BMI", "hdl_1", "HDL_2", "LDL"], [0.9, 0.1, -0.5, 0.7])
+
+    def names(**options):
+        return view.filtered(**options).columns[0].values
+
+    assert names(search="hdl, bmi") == ["BMI", "hdl_1", "HDL_2"]
+    assert names(smallest=0.5, by_size=True) == ["BMI", "LDL", "HDL_2"]
+    assert names(search="none") == []

@@ -1,0 +1,229 @@
+"""Files as people save them give the same table, or a message that names the cause."""
+
+import csv
+import datetime
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+from pytest import approx
+
+from mvpa_core import DataError
+from mvpa_study import ReadOptions, read_table
+from mvpa_study.reading import limits, workbook
+
+CLEAN = pd.DataFrame({
+    "id": ["007", "012", "013", "020", "021", "030"],
+    "HDL.C (µmol/L)": [1.375, 0.94, np.nan, -0.785, 1.45, 1.0],
+    "steps, daily": [9400.0, 12500.0, 780.0, 3100.0, 1218600.0, 5.0],
+    "site": ["Tromsø", "None", "Tromsø", "None", "Tromsø", "None"],
+})  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def read_content(content, name="data.csv", **options):
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(folder / name, ReadOptions(**options))
+
+    return read_content
+
+
+def as_workbook(**sheets):
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+@given(
+    separator=st.sampled_from(",;\t|"),
+    decimal=st.sampled_from(".,"),
+    thousands=st.sampled_from(["", " ", "\u00a0", "'", "other"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+    missing=st.sampled_from(["", "NA", "n/a", ".", "-", "#DIV/0!"]),
+    extras=st.sets(st.sampled_from(["title", "blank", "units", "total", "remark", "padding"])),
+)
+def test_any_way_of_saving_gives_the_same_table(
+    read, separator, decimal, thousands, encoding, newline, missing, extras
+):
+    mark = {"other": {".": ",", ",": "."}[decimal]}.get(thousands, thousands)
+
+    def typed(value):
+        if isinstance(value, str):
+            return value
+        text = f"{value:,.10g}".translate({ord(","): mark, ord("."): decimal})
+        return missing if np.isnan(value) else text
+
+    rows = [list(CLEAN), *([typed(value) for value in row] for row in CLEAN.to_numpy())]
+    if "units" in extras:
+        rows.insert(1, ["", "µmol/L", "per day", ""])
+    if "blank" in extras:
+        rows[4:4] = [[], ["", "", "", ""]]
+    if "total" in extras:
+        rows.append(["Total", typed(4.5), typed(99.0), ""])
+    if "remark" in extras:
+        rows += [[], ["Exported from the lab system"]]
+    if "title" in extras:
+        rows[:0] = [["Cohort study, wave 2"], []]
+    if "padding" in extras:
+        rows = [[*row, *[""] * (6 - len(row))] for row in rows]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=newline).writerows(rows)
+    pd.testing.assert_frame_equal(read(text.getvalue().encode(encoding)).frame, CLEAN)
+
+
+@pytest.mark.parametrize("name", ["β", "Größe", "année", "µg/L ±", "Ærø", "体重", "İl", "m²"])
+def test_names_survive_the_encoding(read, name):
+    text = f"id,{name}\n" + "".join(f"S{row},{row / 7}\n" for row in range(200))
+    assert list(read(text).frame) == ["id", name]
+    if name.encode("cp1252", "replace").count(b"?") == 0:
+        assert list(read(text.encode("cp1252")).frame) == ["id", name]
+
+
+def test_workbooks_read_like_text_files(read):
+    body = [[None if pd.isna(value) else value for value in row] for row in CLEAN.to_numpy()]
+    body[1][1] = "0,94"  # a number typed as text
+    rows = [["Cohort study"], [], list(CLEAN), *body, ["Mean", 1.0, 2.0]]
+    content = as_workbook(
+        Cover=[["Read me"]], Data=rows, Key=[["a", "b"], [1, datetime.date(2020, 1, 2)]]
+    )
+    table = read(content, "data.XLSX")
+    pd.testing.assert_frame_equal(table.frame, CLEAN)
+    assert "Sheet “Data” was read" in table.notes[0]
+    assert read(content, "data.xlsx", sheet="Key").frame.to_numpy().tolist() == [[1, "2020-01-02"]]
+
+
+@pytest.mark.parametrize("text", ["a;b\n1,375;2\n2,500;3\n", "a;b\n1.375;2\n2.500;3\n"])
+def test_an_ambiguous_mark_is_asked_about(read, text):
+    assert "decimals or for thousands" in read(text).outline.column("a").problem
+    mark = text[5]
+    assert read(text, decimal=mark).frame.a.tolist() == [1.375, 2.5]
+    assert read(text, decimal=".,".replace(mark, "")).frame.a.tolist() == [1375, 2500]
+
+
+def test_text_among_numbers_blocks_only_its_column(read):
+    table = read("id,crp,bmi\nA,<0.2,20\nB,2.4,21\nC,0.6,22\nD,4.1,23\n")
+    assert "“<0.2” in A" in table.outline.column("crp").problem
+    assert table.outline.usable("bmi").kind == "number"
+
+
+def test_a_stray_word_far_down_is_found(read):
+    table = read("x,y\n" + "".join(f"{i},{i}.5\n" for i in range(3000)) + "1,high\n")
+    assert "“high” in row 3001" in table.outline.column("y").problem
+
+
+def test_letter_case_and_spaces_do_not_split_a_category(read):
+    text = "sex,gene\nMale,AA\nmale ,Aa\nMale,aa\nFemale,AA\nFemale,Aa\nFEMALE,aa\n"
+    frame = read(text).frame
+    assert (set(frame.sex), set(frame.gene)) == ({"Male", "Female"}, {"AA", "Aa", "aa"})
+    assert read(text, match_case=True).frame.sex.nunique() == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "n_rows"),
+    [
+        ("a,a,a (2),,a\n1,2,3,4,5\n", ["a", "a (3)", "a (2)", "Column 4", "a (4)"], 1),
+        ('"x" "y"\n"r1" 1 2\n"r2" 3 4\n', ["Column 1", "x", "y"], 2),
+        (",x,y\n0,1.5,2\n1,2.5,3\n", ["Column 1", "x", "y"], 2),
+        ("3.1,2,7\n1.5,2,3\n2.5,3,4\n", ["Column 1", "Column 2", "Column 3"], 3),
+        ("id,2019,2020\nA,1,2\nB,3,4\n", ["id", "2019", "2020"], 2),
+        ("400,410,420,430\n5,2,3,1\n2,3,9,1\n", ["400", "410", "420", "430"], 2),
+        ("Exported by,lab\nid,x,y\nA,1,2\nB,2,3\n", ["id", "x", "y"], 2),
+        ("id,x,y\nA,<LOD,<LOD\nB,1,2\nC,2,3\nD,4,5\n", ["id", "x", "y"], 4),
+        ("id,x,y\n,-,-\nA,1,2\nB,2,3\n", ["id", "x", "y"], 2),
+        ("dose,x\nmin,1\nmax,2\nmin,3\nmax,4\n", ["dose", "x"], 4),
+    ],
+)
+def test_headers(read, text, names, n_rows):
+    frame = read(text).frame
+    assert (list(frame), len(frame)) == (names, n_rows)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("id,x,y\nA,1,2\nB,3\nC,4,5\n", "too few cells (row 3)"),
+        ("id,x\nA,1\nA,2\nB,3\n", "are repeated: A"),
+        ("id,bmi\nA,21\nB,-99\nC,30\n", "“bmi” holds −99"),
+        ("id,x\nA,1\nB,inf\nC,3\n", "“x” is infinite in B"),
+    ],
+)
+def test_suspect_content_is_pointed_out(read, text, note):
+    assert note in " ".join(read(text).notes)
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "is empty"),
+        ("\n\n", "a.csv", "no data"),
+        ("a,b\n", "a.csv", "no rows"),
+        ("a\n1\n2\n", "a.csv", "Only one column"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "a.csv", "Row 3 of the file has 3 cells"),
+        ("a,b\n" + "1,2\n" * 500 + "3,4,5\n", "a.csv", "Row 502 of the file has 3 cells"),
+        ('a,b\n1,"2\n3,4\n', "a.csv", "quotation mark"),
+        (as_workbook(Data=[["a"]]), "a.csv", "not text|not a text"),
+        ("a,b\n1,2\n", "a.xlsx", "cannot be opened"),
+        (as_workbook(Data=[]), "a.xlsx", "no data"),
+        (as_workbook(Data=[["a", "b"]]), "a.xlsx", "no rows"),
+        ("a,b\n1,2\n", "a.pdf", "not a kind of file"),
+    ],
+    ids=range(12),
+)
+def test_unreadable_files_say_why(read, content, name, message):
+    with pytest.raises(DataError, match=message):
+        read(content, name)
+
+
+@given(st.text('ab1.,;"\n -', max_size=60))
+def test_no_text_crashes_the_reader(read, text):
+    try:
+        table = read(text)
+    except DataError:
+        return
+    assert list(table.frame) == [column.name for column in table.outline.columns]
+    assert table.frame.columns.is_unique
+
+
+def test_input_past_a_limit_is_refused(read, monkeypatch):
+    with pytest.raises(DataError, match="50,001 columns"):
+        read(",".join(f"x{i}" for i in range(50_001)) + "\n" + "1," * 50_000 + "1\n")
+    monkeypatch.setattr(limits, "MOST_CELLS", 5)
+    for content, name in [
+        ("a,b\n1,2\n3,4\n5,6\n", "a.csv"),
+        (as_workbook(A=[["a", "b"]] * 3), "a.xlsx"),
+    ]:
+        with pytest.raises(DataError, match="limit of 5 cells"):
+            read(content, name)
+    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 1000)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", "0" * 2000)
+    with pytest.raises(DataError, match="unpacks to more"):
+        read(packed.getvalue(), "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("name", "means"),
+    [
+        ("decimal_comma", [2.3, 1.126667, 0.966667]),
+        ("two_header_rows", [2.4, 26, 1.5, 126]),
+        ("duplicate_columns", [2.383333, 5.3, 26, 7.1]),
+    ],
+)
+def test_reference_inputs(shared, name, means):
+    frame = read_table(shared / "inputs" / f"{name}.csv").frame
+    assert frame.mean(numeric_only=True).tolist() == approx(means, abs=5e-7)
