@@ -6,6 +6,7 @@ from typing import Any, Generic
 
 import dash
 from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+from dash.exceptions import PreventUpdate
 
 from components.controls import button, data, empty_state, page_heading, pressed
 from components.job_progress import PATIENCE_SECONDS, JobProgress
@@ -137,8 +138,15 @@ class AnalysisPage(Generic[SettingsT]):
         def save_and_run(
             _clicks: int, values: list[Any], ids: list[dict[str, str]], study: StudyData
         ) -> tuple[Any, Any]:
-            typed = {id["setting"]: value for id, value in zip(ids, values, strict=True)}
-            run_pressed = self.id("run") in ctx.triggered_prop_ids.values()
+            changed = list(ctx.triggered_prop_ids.values())
+            run_pressed = self.id("run") in changed
+            # Run takes the form as it is shown. Otherwise untouched fields are left alone, since
+            # another tab may have changed them.
+            typed = {
+                id["setting"]: value
+                for id, value in zip(ids, values, strict=True)
+                if run_pressed or id in changed
+            }
 
             def apply(dataset: Dataset) -> Dataset:
                 dataset = method.with_settings(
@@ -180,7 +188,7 @@ class AnalysisPage(Generic[SettingsT]):
         def follow(study: StudyData, ticks: int, _slow: int, shown: str | None) -> tuple[Any, ...]:
             dataset = read_study(study).active
             if dataset is None:
-                raise dash.exceptions.PreventUpdate
+                raise PreventUpdate
             patience = PATIENCE_SECONDS if ctx.triggered_id == progress.quick else 0.0
             standing = runs_of(self.method).standing(dataset, patience=patience)
             running = standing.latest is not None and standing.latest.state == "running"

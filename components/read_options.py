@@ -21,17 +21,19 @@ def read_options(dataset: Dataset, outline: Outline | None) -> html.Div | None:
     menus: dict[str, dict[Any, str]] = {"separator": SEPARATOR_NAMES, "encoding": ENCODING_NAMES}
     if sheets := workspace().sheet_names(dataset.source):
         menus = {"sheet": {name: name for name in sheets}}
-    menus |= {
-        "decimal": DECIMAL_NAMES,
-        "header_row": rows,
-        "match_case": {False: "Ignored", True: "Matters"},
-    }
+    menus |= {"decimal": DECIMAL_NAMES, "header_row": rows}
+    if dataset.options.match_case is not None or (outline and outline.names("category")):
+        menus["match_case"] = {False: "Ignored", True: "Matters"}
+    if outline and outline.has_codes:
+        menus["codes_are_gaps"] = {True: "Mean “missing”", False: "Are real values"}
     fields = []
     for name, choices in menus.items():
         chosen, guess = getattr(dataset.options, name), outline and getattr(outline.options, name)
         automatic = (
             f"Automatic: {choices[guess]}" if chosen is None and guess in choices else "Automatic"
         )
+        if name == "codes_are_gaps":  # never guessed
+            automatic = "Please choose"
         menu = select(
             {AUTOMATIC: automatic} | choices,
             AUTOMATIC if chosen is None else chosen,

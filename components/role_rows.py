@@ -24,7 +24,6 @@ ENTRY_HINTS = {
     "components": "The group’s main patterns, found without the outcome.",
 }
 MOST_LISTED_COMPONENTS = 20
-MOST_ROWS = 40
 
 
 def action_id(form: str, action: Any, group: Any) -> dict[str, Any]:
@@ -47,13 +46,10 @@ def role_rows(
     form: str, groups: tuple[Group, ...], colours: dict[str, str], outline: Outline
 ) -> list[Any]:
     """colours goes by column, since single columns can share the colour of one reported group."""
-    rows: list[Any] = [
+    return [
         _row(form, group, colours[group.columns[0]], outline, place, len(groups))
-        for place, group in enumerate(groups[:MOST_ROWS])
+        for place, group in enumerate(groups)
     ]
-    if len(groups) > MOST_ROWS:
-        rows.append(html.Li(f"and {len(groups) - MOST_ROWS:,} more", className="hint"))
-    return rows
 
 
 def _row(form: str, group: Group, colour: str, outline: Outline, place: int, count: int) -> html.Li:

@@ -2,9 +2,9 @@
 
 import html
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import count
 from typing import Any, TypeAlias
 
 Figure: TypeAlias = dict[str, Any]
@@ -40,6 +40,7 @@ TEMPLATE = {
         "xaxis": AXIS,
         "yaxis": AXIS,
         "hoverlabel": {"bgcolor": "white", "bordercolor": "#C3CAD3", "font": {"color": INK}},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": INK},
         "hovermode": "closest",
         "legend": {
             "orientation": "h",
@@ -85,8 +86,12 @@ def plain(text: object, *, width: int | None = None, lines: int = 1) -> str:
     return "<br>".join(escaped)
 
 
-def colour_by_name(names: Iterable[str]) -> dict[str, str]:
-    return dict(zip(names, cycle(PALETTE), strict=False))
+def assign_colours(names: Sequence[str], earlier: Mapping[str, int]) -> dict[str, int]:
+    """Give each name a place in the palette. Those that had one keep it, and new ones fill gaps."""
+    kept = {name: earlier[name] for name in names if name in earlier}
+    free = (place for place in count() if place not in kept.values())
+    places = {name: kept[name] if name in kept else next(free) for name in names}
+    return dict(sorted(places.items()))
 
 
 def tint(colour: str, opacity: float) -> str:

@@ -35,6 +35,7 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
         evidence = decimal_evidence(chain.from_iterable(sample))
         usual: Decimal = "," if separator == ";" else "."
         decimal = options.decimal or (min(evidence) if len(evidence) == 1 else usual)
+        certain = bool(options.decimal) or len(evidence) == 1
         width = max([len(header.names), *map(len, sample)])
 
         _seek_row(file, separator, header.first_data_row)
@@ -44,10 +45,13 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
             _seek_row(file, separator, header.first_data_row)
             header, width = _check_row_lengths(_split(file, separator), header, width)
         _seek_row(file, separator, header.first_data_row)
-        body = _parse(file, separator, decimal, width, header.id_position)
+        as_text = {header.id_position}
+        if decimal == "," and not certain:  # "1,375" could be thousands, so it gets a closer look
+            as_text |= {i for row in sample for i, cell in enumerate(row) if "," in cell}
+        body = _parse(file, separator, decimal, width, as_text)
 
     used = options.changed(separator=separator, decimal=decimal, encoding=encoding, sheet=None)
-    return RawTable(body, header, used, bool(options.decimal) or len(evidence) == 1)
+    return RawTable(body, header, used, certain)
 
 
 def _encoding(path: Path, chosen: str | None) -> str:
@@ -135,7 +139,7 @@ def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) ->
 
 
 def _parse(
-    file: IO[str], separator: str, decimal: str, width: int, id_position: int | None
+    file: IO[str], separator: str, decimal: str, width: int, as_text: set[int | None]
 ) -> pd.DataFrame:
     try:
         return pd.read_csv(
@@ -145,7 +149,7 @@ def _parse(
             header=None,
             names=range(width),
             index_col=False,
-            dtype=None if id_position is None else {id_position: str},
+            dtype={position: str for position in as_text if position is not None},
             keep_default_na=False,
             na_values=MISSING,
             skipinitialspace=True,

@@ -9,6 +9,7 @@ import pandas as pd
 from mvpa_core import DataError
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.reading.header import RawTable, distinct_names
+from mvpa_study.reading.missing_codes import find_codes, settle_codes
 from mvpa_study.reading.numbers import MISSING, MISSING_AMONG_NUMBERS, OTHER_MARK, parse_numbers
 from mvpa_study.tables.describe import describe_columns
 from mvpa_study.tables.table import Outline, Table, row_labels
@@ -57,10 +58,13 @@ def tidy_table(raw: RawTable) -> Table:
     first = frame[names[0]]
     if id_column is None and first.dtype == "str" and first.is_unique and names[0] not in problems:
         id_column = names[0]
+    codes = find_codes(frame)
+    code_notes, code_problems = settle_codes(frame, codes, raw.options.codes_are_gaps)
     outline = Outline(
         n_rows=len(frame),
-        columns=describe_columns(frame, id_column, problems),
-        notes=tuple(notes),
+        columns=describe_columns(frame, id_column, problems | code_problems),
+        notes=(*notes, *code_notes),
+        has_codes=bool(codes),
         options=raw.options.changed(header_row=min(raw.header.row, 100)),
     )
     return Table(frame, outline)

@@ -2,6 +2,7 @@
 
 import datetime
 import zipfile
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -75,12 +76,13 @@ def _check_unpacked_size(path: Path) -> None:
 
 def _choose_sheet(workbook: CalamineWorkbook, chosen: str | None) -> CalamineSheet:
     """Take the chosen sheet, or else the one with the most cells: covers and keys are small."""
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if chosen is None:
-        sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+        sheets = map(load, workbook.sheet_names)
         return max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if chosen not in workbook.sheet_names:
         raise DataError(f"The workbook has no sheet {quoted(chosen)}.")
-    return workbook.get_sheet_by_name(chosen)
+    return load(chosen)
 
 
 def _as_text(cell: object, decimal: str = ".") -> str:

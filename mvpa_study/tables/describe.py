@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from mvpa_core.checks import LARGEST_VALUE, Floats
+from mvpa_core.checks import LARGEST_VALUE
 from mvpa_study.phrases import counted, listed, number, quoted
 from mvpa_study.tables.table import ColumnInfo, Kind, row_labels
 
 MOST_CATEGORIES = 500
-MISSING_CODES = [-9, -88, -99, -888, -999, -9999, 888, 999, 8888, 9999, 99999, 999999]
 
 
 def describe_columns(
@@ -18,21 +17,22 @@ def describe_columns(
 ) -> tuple[ColumnInfo, ...]:
     ids = None if id_column is None else frame[id_column]
     numeric = frame.select_dtypes("number")
-    described = {column.name: column for column in _describe_numbers(numeric, ids)}
+    described = {column.name: column for column in _describe_numbers(numeric, ids, problems)}
     return tuple(
         described.get(name) or _describe_text(frame[name], name == id_column, problems.get(name))
         for name in frame.columns
     )
 
 
-def _describe_numbers(numeric: pd.DataFrame, ids: "pd.Series[str] | None") -> Iterator[ColumnInfo]:
+def _describe_numbers(
+    numeric: pd.DataFrame, ids: "pd.Series[str] | None", problems: dict[str, str]
+) -> Iterator[ColumnInfo]:
     values = numeric.to_numpy(dtype=float)
     lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     gaps = np.isnan(values).sum(axis=0)
-    suspect = np.isin(lows, MISSING_CODES) | np.isin(highs, MISSING_CODES)
     for index, name in enumerate(numeric.columns):
         column, low, high = values[:, index], float(lows[index]), float(highs[index])
-        summary, problem = f"{_short(low)} to {_short(high)}", None
+        summary, problem = f"{_short(low)} to {_short(high)}", problems.get(name)
         if gaps[index] == len(values):
             summary, problem = "empty", f"{quoted(name)} is empty, so it cannot be analysed."
         elif max(-low, high) > LARGEST_VALUE:
@@ -46,33 +46,11 @@ def _describe_numbers(numeric: pd.DataFrame, ids: "pd.Series[str] | None") -> It
             n_missing=int(gaps[index]),
             summary=summary,
             problem=problem,
-            caution=_suspect_codes(name, column) if suspect[index] else None,
         )
 
 
 def _short(value: float) -> str:
     return number(value, ",.0f" if 1000 <= abs(value) < 1e12 else ".4g")
-
-
-def _suspect_codes(name: str, column: Floats) -> str | None:
-    """Point out a value such as -99 that lies far from all the others."""
-    present = column[np.isfinite(column)]
-    others = present[~np.isin(present, MISSING_CODES)]
-    if not others.size:
-        return None
-    low, high = others.min(), others.max()
-    reach = high - low
-    codes = [
-        number(code, "g")
-        for code in np.intersect1d(present, MISSING_CODES)
-        if not low - reach <= code <= high + reach or code < 0 <= low
-    ]
-    if not codes:
-        return None
-    return (
-        f"{quoted(name)} holds {listed(codes)}, far from its other values. It is read as a "
-        "measurement. If it means “missing”, empty those cells and import the file again."
-    )
 
 
 def _describe_text(column: "pd.Series[str]", is_id: bool, problem: str | None) -> ColumnInfo:

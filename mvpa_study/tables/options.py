@@ -11,7 +11,7 @@ Decimal = Literal[".", ","]
 Encoding = Literal["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "mac_roman"]
 
 SEPARATOR_NAMES = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
-DECIMAL_NAMES = {".": "Point (1.5)", ",": "Comma (1,5)"}
+DECIMAL_NAMES = {".": "Point", ",": "Comma"}
 ENCODING_NAMES = {
     "utf_8": "UTF-8",
     "utf_16": "UTF-16",
@@ -34,3 +34,4 @@ class ReadOptions(Record):
     # Counted from 1, as in a spreadsheet. 0 means that the file has no column names.
     header_row: int | None = Field(default=None, ge=0, le=100, title="Column names")
     match_case: bool | None = Field(default=None, title="Letter case in categories")
+    codes_are_gaps: bool | None = Field(default=None, title="Codes such as −99")

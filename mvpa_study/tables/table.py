@@ -30,6 +30,7 @@ class Outline(Record):
     columns: tuple[ColumnInfo, ...]
     notes: tuple[str, ...] = ()
     options: ReadOptions = ReadOptions()  # as guessed or chosen
+    has_codes: bool = False  # numbers such as -99 were found
 
     @cached_property
     def by_name(self) -> dict[str, ColumnInfo]:

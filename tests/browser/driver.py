@@ -88,7 +88,7 @@ class User:
         self.actions += 1
         self.page.locator(menu).click()
         self.page.locator(".dash-dropdown-search").fill(option)
-        label = re.compile(rf"^{re.escape(option)}( \(|$)")
+        label = re.compile(rf"^{re.escape(option)}( \(|$)".replace("/", r"\/"))
         self.page.get_by_role("option", name=label).first.click()
 
     def upload(self, path):
@@ -143,7 +143,7 @@ class User:
 
     def wait_for_results(self, after=None):
         new = self.page.locator(f"[data-job]:not([data-job='{after}'])")
-        expect(new.locator("#panel-patterns .js-plotly-plot .main-svg").first).to_be_attached()
+        expect(new.locator("#panel-variance .js-plotly-plot .main-svg").first).to_be_attached()
 
     def panel(self, key):
         return self.page.locator(f"#panel-{key}")

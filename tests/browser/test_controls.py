@@ -44,7 +44,7 @@ def test_a_guess_can_be_changed_and_a_bad_file_loses_nothing(user, tmp_path):
     preview = user.page.locator("#import-preview")
     user.upload(tmp_path / "marks.csv")
     expect(preview).to_contain_text("decimals or for thousands")
-    user.page.get_by_label("Decimal mark").select_option("Comma (1,5)")
+    user.page.get_by_label("Decimal mark").select_option("Comma")
     expect(preview.get_by_role("gridcell", name="1.375")).to_be_visible()
     user.upload(tmp_path / "notes.pdf")
     expect(user.page.locator(".upload-error")).to_contain_text("not a kind of file")
@@ -126,7 +126,7 @@ def test_the_card_shows_the_same_numbers_everywhere(user):
     drawn = card.locator(".js-plotly-plot").evaluate("plot => plot.data[0].y")
     assert "Selectivity ratio" in user.download("patterns", "Figure as SVG").read_text()
     assert user.download("patterns", "Figure as PNG").read_bytes().startswith(b"\x89PNG")
-    saved = pd.read_csv(user.download("patterns", "Table as CSV"), float_precision="round_trip")
+    saved = pd.read_csv(user.download("patterns", "Table as CSV"))
     assert saved["Unadjusted: Median"].tolist() == drawn
     card.get_by_text("Table", exact=True).click()
     assert [row[2] for row in user.table("patterns")] == [f"{value:.3f}" for value in drawn]

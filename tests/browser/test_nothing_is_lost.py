@@ -69,15 +69,17 @@ def test_two_tabs_keep_each_others_edits(user):
 
 
 def test_another_browser_gets_nothing_even_with_the_handles(user, browser, server):
-    with user.page.expect_response(lambda r: r.ok and "panel-summary" in r.text()) as answer:
+    with user.page.expect_request(lambda r: "pattern-results" in (r.post_data or "")) as asking:
         user.open_example()
+    asked = asking.value
+    own = user.context.request.post(asked.url, data=asked.post_data_json)
+    assert "HOMA" in own.text()
     (cookie,) = user.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
-    assert answer.value.headers["cache-control"] == "no-store"
+    assert own.headers["cache-control"] == "no-store"
 
     other = User(browser, server)
     expect(other.page.get_by_text("No data yet")).to_be_visible()
-    asked = answer.value.request
     replay = other.context.request.post(asked.url, data=asked.post_data_json).text()
     assert "replaced or removed" in replay
     assert "HOMA" not in replay

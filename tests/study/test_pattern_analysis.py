@@ -211,6 +211,11 @@ def test_counts_go_with_their_models(quick):
     assert roles.without_group(settings, "Age").components == {"Unadjusted": 2}
 
 
+def test_a_group_keeps_its_colour_when_others_move_or_go(quick):
+    changed = roles.without_group(roles.with_covariate_moved(quick, "Lipoproteins", -1), "Age")
+    assert changed.colours == {name: c for name, c in quick.colours.items() if name != "Age"}
+
+
 def test_groups_are_suggested_from_names():
     names = [
         "m01",

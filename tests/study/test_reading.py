@@ -157,7 +157,6 @@ def test_headers(read, text, names, n_rows):
     [
         ("id,x,y\nA,1,2\nB,3\nC,4,5\n", "too few cells (row 3)"),
         ("id,x\nA,1\nA,2\nB,3\n", "are repeated: A"),
-        ("id,bmi\nA,21\nB,-99\nC,30\n", "“bmi” holds −99"),
         ("id,x\nA,1\nB,inf\nC,3\n", "“x” is infinite in B"),
     ],
 )
@@ -227,3 +226,17 @@ def test_input_past_a_limit_is_refused(read, monkeypatch):
 def test_reference_inputs(shared, name, means):
     frame = read_table(shared / "inputs" / f"{name}.csv").frame
     assert frame.mean(numeric_only=True).tolist() == approx(means, abs=5e-7)
+
+
+def test_missing_codes_block_their_column_until_the_user_decides(read):
+    text = "id,bmi,steps\nA,21,9999\nB,-99,4000\nC,30,8000\n"
+    with pytest.raises(DataError, match="“bmi” holds −99"):
+        read(text).outline.usable("bmi")
+    assert read(text, codes_are_gaps=True).frame.count().tolist() == [3, 2, 3]
+    real = read(text, codes_are_gaps=False)
+    assert (real.frame.bmi.min(), real.notes) == (-99, [])
+
+
+def test_reference_missing_codes(shared):
+    frame = read_table(shared / "inputs/missing_codes.csv", ReadOptions(codes_are_gaps=True)).frame
+    assert frame.mean(numeric_only=True).tolist() == approx([2.5, 25.5, 128, 6899.875])

@@ -9,7 +9,7 @@ from mvpa_study.example import OUTCOME, simulate_cohort
 
 def example_settings() -> PatternSettings:
     _, (adiposity, activity, lipoproteins) = simulate_cohort()
-    return PatternSettings(
+    return PatternSettings().with_roles(
         outcome=OUTCOME,
         predictors=(adiposity, activity),
         covariates=(

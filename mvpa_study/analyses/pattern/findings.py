@@ -57,6 +57,15 @@ def _measure_views(
     ]
 
 
+def _without_pattern(key: str, title: str, reading: str, models: list[ValidatedModel]) -> Panel:
+    """Stand in for a plot that would be all zeros."""
+    columns = (
+        text_column("Model", (model.name for model in models), "label"),
+        number_column("Components", [model.fit.n_components for model in models], ".0f"),
+    )
+    return Panel(key=key, title=title, views=(View(reading=reading, columns=columns),))
+
+
 def _pattern_panel(result: PatternResult) -> Panel:
     covariates, last = result.settings.covariates, len(result.steps) - 1
     # The step before the first group separates confounding from what a mediator accounts for.
@@ -72,6 +81,10 @@ def _pattern_panel(result: PatternResult) -> Panel:
         return _measure_views(result, models, lead, *choice)
 
     title = "Crude and adjusted patterns" if covariates else "Association pattern"
+    fitted = [step.model for step in result.steps]
+    if not any(model.fit.n_components for model in fitted):
+        reading = "With 0 components there is no pattern to show. The validation plot shows why."
+        return _without_pattern("patterns", title, reading, fitted)
     if len(key_steps) == len(result.steps):
         return Panel(
             key="patterns", title=title, selectors=("Measure",), views=tuple(views(key_steps))
@@ -84,6 +97,9 @@ def _score_panel(result: PatternResult) -> Panel | None:
     scored = [(each, each.score_model) for each in result.adjustments if each.score_model]
     if not scored:
         return None
+    if not any(model.fit.n_components for _, model in scored):
+        reading = " ".join(_score_in_words(each, model, result.outcome) for each, model in scored)
+        return _without_pattern("scores", "Covariate scores", reading, [m for _, m in scored])
     several = len(scored) > 1
     views = [
         view
@@ -152,6 +168,10 @@ def _check_panel(result: PatternResult) -> Panel | None:
         return None
     settings, model = result.settings, check.model
     summarized = [covariate.name for covariate in settings.covariates if covariate.is_summarized]
+    opening = f"What adjustment left of {listed(summarized)} was added to the predictors."
+    if not model.fit.n_components:
+        reading = f"{opening} That model has 0 components, so there is no pattern to show."
+        return _without_pattern("check", "Residual confounding", reading, [model])
     groups = [group.name for group in settings.predictor_groups] + summarized
     shares = listed((f"{percent(result.explained(check, g))} of {g}" for g in groups), most=8)
     low, _, high = model.limits["selectivity_fraction"]
@@ -165,15 +185,9 @@ def _check_panel(result: PatternResult) -> Panel | None:
         "that the adjustment missed anything."
     )
     lead = (
-        f"What adjustment left of {listed(summarized)} was added to the predictors. That model "
-        f"explains {percent(result.explained(check))} of the original variance in "
-        f"{result.outcome} (against {percent(result.explained(result.steps[-1]))} without), "
-        f"{shares}. {verdict}"
+        f"{opening} That model explains {percent(result.explained(check))} of the original "
+        f"variance in {result.outcome} (against {percent(result.explained(result.steps[-1]))} "
+        f"without), {shares}. {verdict}"
     )
-    if not model.fit.n_components:
-        lead = (
-            f"What adjustment left of {listed(summarized)} was added to the predictors. That model "
-            "has 0 components, so there is no pattern to show."
-        )
     views = tuple(_measure_views(result, {f"With {listed(summarized)} added": model}, lead))
     return Panel(key="check", title="Residual confounding", selectors=("Measure",), views=views)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, TypeVar
 
-from mvpa_study.analyses.pattern.settings import Covariate, PatternSettings
+from mvpa_core import DataError
+from mvpa_study.analyses.pattern.settings import MOST_ENTRIES, Covariate, PatternSettings
 from mvpa_study.tables.groups import Group
 from mvpa_study.tables.table import Outline
 
@@ -38,6 +39,8 @@ def with_groups(
     """Add groups at the end of a role, or in the place of the one named replacing."""
     claimed: set[str | None] = {name for group in groups for name in group.columns}
     current: list[Group] = list(getattr(settings, role))
+    if len(current) + len(groups) - (replacing is not None) > MOST_ENTRIES:
+        raise DataError(f"There can be at most {MOST_ENTRIES} {role}, but a group counts as one.")
     place = next((i for i, group in enumerate(current) if group.name == replacing), len(current))
     if role == "covariates":
         before = current[place] if place < len(current) else None

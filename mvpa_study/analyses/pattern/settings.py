@@ -7,7 +7,7 @@ from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_study.analyses.pls.settings import MOST_COMPONENTS, ValidationSettings
-from mvpa_study.figures.template import colour_by_name
+from mvpa_study.figures.template import PALETTE, assign_colours
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.records import Name
 from mvpa_study.tables.describe import MOST_CATEGORIES
@@ -15,7 +15,7 @@ from mvpa_study.tables.groups import Group
 from mvpa_study.tables.table import Outline
 
 Entry = Literal["joint", "categories", "target", "components"]
-MOST_COVARIATES = 30
+MOST_ENTRIES = 40
 UNADJUSTED = "Unadjusted"
 CHECK = "Residual-confounding check"
 
@@ -55,12 +55,14 @@ class PatternSettings(ValidationSettings):
     outcome: Name | None = None
     predictors: tuple[Group, ...] = ()
     covariates: tuple[Covariate, ...] = Field(
-        default=(), max_length=MOST_COVARIATES, title="Covariates"
+        default=(), max_length=MOST_ENTRIES, title="Covariates"
     )
     # By the name of a model, a count that replaces the one that validation chooses.
     components: dict[str, Annotated[int, Field(ge=0, le=MOST_COMPONENTS)]] = Field(
         default_factory=dict, title="Components"
     )
+    # Remembered so that a group keeps its colour when others are moved or removed.
+    colour_places: dict[str, int] = Field(default_factory=dict)
 
     @property
     def predictor_groups(self) -> list[Group]:
@@ -70,11 +72,9 @@ class PatternSettings(ValidationSettings):
         if len(single) < 2:
             return list(self.predictors)
         taken = {group.name for group in [*named, *self.covariates]}
-        name = next(
-            n
-            for n in ["Predictors", "Other predictors", "Single columns"][bool(named) :]
-            if n not in taken
-        )
+        name = "Other predictors" if named else "Predictors"
+        while name in taken:
+            name += " (single)"
         return [*named, Group(name=name, columns=tuple(group.name for group in single))]
 
     @property
@@ -84,7 +84,13 @@ class PatternSettings(ValidationSettings):
 
     @property
     def colours(self) -> dict[str, str]:
-        return colour_by_name(group.name for group in (*self.predictor_groups, *self.covariates))
+        return {
+            name: PALETTE[place % len(PALETTE)] for name, place in self._colour_places().items()
+        }
+
+    def _colour_places(self) -> dict[str, int]:
+        names = [group.name for group in (*self.predictor_groups, *self.covariates)]
+        return assign_colours(names, self.colour_places)
 
     def step_name(self, n_covariates: int) -> str:
         names = ", ".join(covariate.name for covariate in self.covariates[:n_covariates])
@@ -108,7 +114,10 @@ class PatternSettings(ValidationSettings):
         changed = self.changed(**roles)
         changed._check_overlap()
         names = changed.model_names
-        return changed.changed(components={k: v for k, v in self.components.items() if k in names})
+        return changed.changed(
+            components={name: count for name, count in self.components.items() if name in names},
+            colour_places=changed._colour_places(),
+        )
 
     def check(self, outline: Outline) -> None:
         if self.outcome is None:

@@ -75,7 +75,8 @@ def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
     opening = "After adjustment, higher" if result.adjustments else "Higher"
     return (
         f"{opening} {result.outcome} goes most clearly with {', and with '.join(sides)}. "
-        f"The {level} limits exclude zero for {clear.sum():,} of {counted(len(clear), 'predictor')}."
+        f"The {level} limits exclude zero for {clear.sum():,} of "
+        f"{counted(len(clear), 'predictor')}."
     )
 
 
