@@ -26,7 +26,7 @@ def exceedance_fractions(errors: Floats) -> Floats:
 
 
 def choose_count(errors: Floats, threshold: float) -> int:
-    """Apply the rule of Kvalheim et al. (2018) to errors (n_splits, counts from 0)."""
+    """Choose the number of components from errors (n_splits, counts from 0)."""
     medians, fractions = np.median(errors, axis=0), exceedance_fractions(errors)
     return int(_step_down(medians[None], fractions[None], threshold)[0])
 

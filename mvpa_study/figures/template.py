@@ -40,7 +40,7 @@ TEMPLATE = {
         "xaxis": AXIS,
         "yaxis": AXIS,
         "hoverlabel": {"bgcolor": "white", "bordercolor": "#C3CAD3", "font": {"color": INK}},
-        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": INK},
+        "modebar": {"bgcolor": "white", "color": MUTED, "activecolor": INK},
         "hovermode": "closest",
         "legend": {
             "orientation": "h",
