@@ -124,6 +124,7 @@ def test_an_overfitted_model_is_called_out(as_table):
     )
     assert "overstates the link" in text_of(findings)
     assert "may be chance" in text_of(findings)
+    assert "explains none in held-out rows" in text_of(findings)
 
 
 def test_covariates_without_anything_to_add_are_named(cohort, quick, as_table):
@@ -143,6 +144,12 @@ def test_covariates_without_anything_to_add_are_named(cohort, quick, as_table):
     assert "months was skipped" in text
     assert "Noise has 0 components" in text
     assert "not varying in the rows used: flat" in text
+
+
+def test_a_group_without_variation_has_no_share(cohort, quick, as_table):
+    settings = quick.changed(predictors=[*quick.predictors, Group.of_column("flat")])
+    findings = PATTERN.run(as_table(cohort.frame.assign(flat=1.0)), settings)
+    assert not [view for panel in findings.panels for view in panel.views if "nan%" in view.reading]
 
 
 def test_an_override_past_the_maximum_is_validated_too(cohort, quick):

@@ -126,7 +126,7 @@ def _score_in_words(adjustment: Adjustment, model: ValidatedModel, outcome: str)
     return (
         f"With {counted(model.fit.n_components, 'component')}, the model of {name} explains "
         f"{percent(model.fit.r_squared)} of the variance in {outcome} "
-        f"({percent(model.validated_r_squared)} in held-out rows). Its target score holds "
+        f"({model.held_out_share} in held-out rows). Its target score holds "
         f"{percent(adjustment.share_of_group)} of the variance in {name}."
     )
 
@@ -173,6 +173,7 @@ def _check_panel(result: PatternResult) -> Panel | None:
         reading = f"{opening} That model has 0 components, so there is no pattern to show."
         return _without_pattern("check", "Residual confounding", reading, [model])
     groups = [group.name for group in settings.predictor_groups] + summarized
+    groups = [group for group in groups if not np.isnan(result.explained(check, group))]
     shares = listed((f"{percent(result.explained(check, g))} of {g}" for g in groups), most=8)
     low, _, high = model.limits["selectivity_fraction"]
     added = np.array([result.group_of[name] in summarized for name in model.predictors])

@@ -67,6 +67,6 @@ class PatternResult:
         if group is None:
             return float(shares[0])
         members = np.array([self.group_of.get(name) == group for name in self.variables])
-        if not members.any():
+        if not members.any():  # all of its columns were constant
             return np.nan
         return float(np.average(shares[members], weights=self.variances[members]))

@@ -44,7 +44,7 @@ def summary(result: PatternResult) -> list[str]:
         base = "what adjustment leaves of" if result.adjustments else "the variance in"
         sentences.append(
             f"{strongest_associations(final, result)} In rows held out of the fit, the model "
-            f"explains {percent(final.validated_r_squared)} of {base} {result.outcome}."
+            f"explains {final.held_out_share} of {base} {result.outcome}."
         )
     return sentences + _ties(result)
 
@@ -95,13 +95,13 @@ def cautions(result: PatternResult) -> list[str]:
         found.append(
             f"Explained variance is a fit to the rows used, and overstates the link here: "
             f"“{last.name}” fits {percent(last.fit.r_squared)} of what it models, but explains "
-            f"{percent(last.validated_r_squared)} in held-out rows. The Models table has both."
+            f"{last.held_out_share} in held-out rows. The Models table has both."
         )
     for adjustment in result.adjustments:
         if (model := adjustment.score_model) and _is_overfitted(model):
             found.append(
                 f"The {adjustment.label} fits {percent(model.fit.r_squared)} of the variance in "
-                f"{result.outcome} but predicts only {percent(model.validated_r_squared)} in "
+                f"{result.outcome} but explains {model.held_out_share} in "
                 "held-out rows, so adjusting for it removes more than the group truly explains."
             )
     models_with = defaultdict(list)

@@ -36,6 +36,11 @@ class ValidatedModel:
     notes: list[str]
 
     @property
+    def held_out_share(self) -> str:
+        """For sentences, where a negative share (predicting worse than the mean) would puzzle."""
+        return percent(self.validated_r_squared) if self.validated_r_squared > 0 else "none"
+
+    @property
     def verdict(self) -> str:
         """How the number of components was arrived at, in a few words."""
         if self.overridden:
