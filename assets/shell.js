@@ -1,12 +1,28 @@
 // Behaviour that every tab shares.
 window.dash_clientside = window.dash_clientside || {};
 
+let lastInList = {};
+document.addEventListener("keydown", ({ target }) => {
+  lastInList = target.closest?.(".role-list") ? { id: target.id, section: target.closest(".role") } : {};
+});
+
 window.dash_clientside.shell = {
   // Changes only when other cells are to be shown, so that editing a setting never rebuilds a tab.
   activeRecipe(study, previous) {
     const active = study.datasets.find((dataset) => dataset.id === study.active_id);
     const recipe = JSON.stringify([active?.id, active?.options]);
     return recipe === previous ? window.dash_clientside.no_update : recipe;
+  },
+  // Redrawing a list replaces its controls, which would send a keyboard user back to the top.
+  keepFocus() {
+    const { id, section } = lastInList;
+    lastInList = {};
+    setTimeout(() => {
+      const same = document.getElementById(id);
+      if (!section || (same && same === document.activeElement && !same.disabled)) return;
+      if (document.activeElement !== document.body && document.activeElement !== same) return;
+      (same && !same.disabled ? same : section.querySelector(".role-add button"))?.focus();
+    }, 50);
   },
 };
 

@@ -4,7 +4,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args
 
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update, set_props
+from dash import (
+    ALL,
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    dcc,
+    html,
+    no_update,
+    set_props,
+)
 from dash.exceptions import PreventUpdate
 
 from components.column_menu import ColumnMenu
@@ -168,15 +181,21 @@ def draw_roles(study: StudyData, drawn: str | None, outcome: str | None) -> tupl
     colours, reported = settings.colours, (*settings.predictor_groups, *settings.covariates)
     colour_of = {name: colours[group.name] for group in reported for name in group.columns}
     _, problem = or_notice(lambda: settings.outcome and outline.usable(settings.outcome))
-    lists = [role_rows(FORM, getattr(settings, role), colour_of, outline) for role in ROLES]
+    lists = [
+        role_rows(FORM, getattr(settings, role), colour_of, outline, dataset.groups)
+        for role in ROLES
+    ]
     return current, no_update if outcome == settings.outcome else settings.outcome, problem, *lists
+
+
+clientside_callback(ClientsideFunction("shell", "keepFocus"), REFRESH, prevent_initial_call=True)
 
 
 @_on_edit(Input(OUTCOME.id, "value"))
 def choose_outcome(name: str | None, study: StudyData) -> tuple[Any, Any]:
     if name is None or name == PATTERN.settings_of(active_dataset(study)).outcome:
         raise PreventUpdate
-    return _edit(study, lambda settings: roles.with_outcome(settings, name))
+    return _edit(study, partial(roles.with_outcome, name=name, saved=active_dataset(study).groups))
 
 
 def _register_adding(role: Role, menu: ColumnMenu) -> None:

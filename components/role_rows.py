@@ -24,6 +24,7 @@ ENTRY_HINTS = {
     "components": "The group’s main patterns, found without the outcome.",
 }
 MOST_LISTED_COMPONENTS = 20
+SHORT_NAME = 9  # leaves room for a menu beside it
 
 
 def action_id(form: str, action: Any, group: Any) -> dict[str, Any]:
@@ -43,21 +44,38 @@ def named(groups: tuple[Group, ...], key: str) -> Group:
 
 
 def role_rows(
-    form: str, groups: tuple[Group, ...], colours: dict[str, str], outline: Outline
+    form: str,
+    groups: tuple[Group, ...],
+    colours: dict[str, str],
+    outline: Outline,
+    saved: tuple[Group, ...],
 ) -> list[Any]:
     """colours goes by column, since single columns can share the colour of one reported group."""
+    sizes = {group.name: len(group.columns) for group in saved}
     return [
-        _row(form, group, colours[group.columns[0]], outline, place, len(groups))
+        _row(
+            form,
+            group,
+            colours[group.columns[0]],
+            outline,
+            place,
+            len(groups),
+            sizes.get(group.name, 0),
+        )
         for place, group in enumerate(groups)
     ]
 
 
-def _row(form: str, group: Group, colour: str, outline: Outline, place: int, count: int) -> html.Li:
+def _row(
+    form: str, group: Group, colour: str, outline: Outline, place: int, count: int, saved_size: int
+) -> html.Li:
     def action(name: str, symbol: str, label: str, **props: Any) -> html.Button:
         id = action_id(form, name, fingerprint(group.name))
         return icon_button(symbol, label.format(group.name), id=id, **props)
 
-    several = len(group.columns) > 1
+    size = f"{len(group.columns):,}"
+    if saved_size > len(group.columns):  # some were given another role
+        size += f" of {saved_size:,}"
     buttons = [] if group.is_column else [action("edit", "pencil", "Edit or rename {}")]
     if isinstance(group, Covariate) and count > 1:
         buttons.append(action("up", "arrow-up", "Move {} up", disabled=place == 0))
@@ -65,14 +83,14 @@ def _row(form: str, group: Group, colour: str, outline: Outline, place: int, cou
     line: list[Any] = [
         html.Span(className="swatch", style={"background": colour}),
         html.Span(group.name, className="role-name", title=listed(group.columns, most=30)),
-        html.Span(f"({len(group.columns):,})" if several else "", className="hint"),
+        html.Span("" if group.is_column else f"({size})", className="hint"),
     ]
     details: list[Any] = []
     try:
         kinds = {outline.usable(name).kind for name in group.columns}
         if isinstance(group, Covariate):
             details = _entry_controls(form, group, numeric=kinds == {"number"})
-            if group.is_column:  # its one control fits beside the name
+            if group.is_column and len(group.name) <= SHORT_NAME:
                 line, details = line + details, []
     except DataError as problem:
         details = [html.Div(str(problem), className="role-problem")]

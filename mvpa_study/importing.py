@@ -4,17 +4,41 @@ import io
 from pathlib import Path
 from typing import IO
 
+from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
 from mvpa_study.document import Dataset, Study
 from mvpa_study.example import EXAMPLE_NAME, simulate_cohort
 from mvpa_study.storage.workspace import Workspace
+from mvpa_study.tables.table import Outline
 
 
 def import_file(workspace: Workspace, file_name: str, content: IO[bytes]) -> Study:
     """Store a file as the active dataset. It stays even if unreadable, so that options can help."""
     source = workspace.add_source(file_name, content)
     dataset = Dataset(name=Path(source.file_name).stem, source=source)
-    return workspace.edit(lambda study: study.with_new_dataset(dataset))
+    study = workspace.edit(lambda study: study.with_new_dataset(dataset))
+    earlier = [
+        d for d in study.datasets[:-1] if (d.groups or d.analyses) and not d.source.simulated
+    ]
+    if not earlier:
+        return study
+    try:
+        outline = workspace.outline(dataset)
+    except DataError:
+        return study
+    prepared = _with_earlier_work(study.datasets[-1], earlier[-1], outline)
+    return workspace.edit(lambda latest: latest.with_dataset(prepared))
+
+
+def _with_earlier_work(dataset: Dataset, earlier: Dataset, outline: Outline) -> Dataset:
+    """Take over the groups and roles that fit, so that a corrected file needs no new set-up."""
+    groups = [group for group in earlier.groups if outline.by_name.keys() >= set(group.columns)]
+    dataset = dataset.changed(groups=groups)
+    for method in METHODS.values():
+        settings = method.settings_of(earlier).carried_over(outline)
+        if settings and method.kind in earlier.analyses:
+            dataset = method.with_settings(dataset, settings)
+    return dataset
 
 
 def with_example(study: Study, workspace: Workspace) -> Study:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from mvpa_study.document import Dataset
 from mvpa_study.panels import Findings
@@ -22,6 +22,10 @@ class Settings(Record):
 
     def check(self, outline: Outline) -> None:
         """Raise DataError unless these settings can be run on such a table."""
+        raise NotImplementedError
+
+    def carried_over(self, outline: Outline) -> Self | None:
+        """Return the settings to start from on another table, or None if they do not fit it."""
         raise NotImplementedError
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mvpa_study.figures.template import Figure, Style, figure, plain
+from mvpa_study.figures.template import Figure, Style, figure, plain, tick_labels
 
 # Past this many variables, bars are too thin to see, and lines over the ordered axis replace them.
 MOST_BARS = 120
@@ -121,7 +121,7 @@ class Facets:
         return {
             "anchor": anchor,
             "tickvals": list(ticks),
-            "ticktext": [plain(self.labels[tick], width=LONGEST_LABEL) for tick in ticks],
+            "ticktext": tick_labels([self.labels[tick] for tick in ticks], LONGEST_LABEL),
             "tickangle": -90 if crowded else 0,
             "tickfont": {"size": self.style.text_size - (2 if crowded and len(ticks) > 40 else 0)},
             "ticklabelstandoff": 4,

@@ -1,7 +1,9 @@
 """The look that all figures share."""
 
 import html
+import os
 import textwrap
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -20,6 +22,12 @@ PALETTE = [
     "#999933",
     "#882255",
     "#7766CC",
+]
+# Past nine groups, the same hues come again in a lighter and then a darker shade.
+PALETTE += [
+    "#" + bytes(round(0.5 * channel + shift) for channel in bytes.fromhex(colour[1:])).hex()
+    for shift in (127, 0)
+    for colour in PALETTE
 ]
 INK, MUTED, PALE, GRID = "#1F2D3D", "#5B6878", "#E3E7EC", "#EDF0F3"
 FONT = "Inter, system-ui, -apple-system, Segoe UI, Helvetica, Arial, sans-serif"
@@ -72,18 +80,35 @@ def figure(traces: list[dict[str, Any]], style: Style, height: float, **layout: 
 
 
 def plain(text: object, *, width: int | None = None, lines: int = 1) -> str:
-    """Keep Plotly from reading users' text as markup. With width, wrap it or cut it short."""
+    """Keep Plotly from reading users' text as markup. With width, wrap it to that many lines."""
     parts = [str(text)]
     if width and len(parts[0]) > width:
         parts = textwrap.wrap(parts[0], width, max_lines=lines, placeholder="…")
-        if lines == 1:  # names often differ only at the end, so the middle goes
-            parts = [f"{str(text)[: width - 9]}…{str(text)[-8:]}"]
     # "%{" would start a placeholder in a hover template, and "$" a formula.
     escaped = (
         html.escape(part, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
         for part in parts
     )
     return "<br>".join(escaped)
+
+
+def tick_labels(names: Sequence[str], width: int) -> list[str]:
+    """Shorten long names in a way that keeps different names different."""
+
+    def without_middle(name: str) -> str:
+        return name if len(name) <= width else f"{name[: width - 9]}…{name[-8:]}"
+
+    alike = defaultdict(list)
+    for name in names:
+        alike[without_middle(name)].append(name)
+    short: dict[str, str] = {}
+    for label, members in alike.items():
+        # Of names that would look the same, show the part where they start to differ.
+        start = max(0, len(os.path.commonprefix(members)) - 6)  # noqa: RUF071
+        parts = [without_middle(f"{name[:6]}…{name[start:]}") for name in members]
+        parts = parts if len(set(parts)) == len(members) else members
+        short.update(zip(members, parts if len(members) > 1 else [label], strict=True))
+    return [plain(short[name]) for name in names]
 
 
 def assign_colours(names: Sequence[str], earlier: Mapping[str, int]) -> dict[str, int]:

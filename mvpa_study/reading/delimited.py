@@ -16,7 +16,7 @@ from mvpa_core import DataError
 from mvpa_study.phrases import listed
 from mvpa_study.reading.header import Grid, Header, RawTable, find_header, sample_is_enough
 from mvpa_study.reading.limits import check_shape
-from mvpa_study.reading.numbers import MISSING, decimal_evidence
+from mvpa_study.reading.numbers import MISSING, find_decimal
 from mvpa_study.tables.options import Decimal, ReadOptions, Separator
 
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -32,10 +32,8 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
         grid = [[cell.strip() for cell in row] for row in _split(lines, separator)]
         header = _allow_for_row_names(find_header(grid, options.header_row), grid)
         sample = grid[header.first_data_row :]
-        evidence = decimal_evidence(chain.from_iterable(sample))
         usual: Decimal = "," if separator == ";" else "."
-        decimal = options.decimal or (min(evidence) if len(evidence) == 1 else usual)
-        certain = bool(options.decimal) or len(evidence) == 1
+        decimal, basis = find_decimal(chain.from_iterable(sample), options.decimal, usual)
         width = max([len(header.names), *map(len, sample)])
 
         _seek_row(file, separator, header.first_data_row)
@@ -45,13 +43,15 @@ def read_delimited(path: Path, options: ReadOptions) -> RawTable:
             _seek_row(file, separator, header.first_data_row)
             header, width = _check_row_lengths(_split(file, separator), header, width)
         _seek_row(file, separator, header.first_data_row)
-        as_text = {header.id_position}
-        if decimal == "," and not certain:  # "1,375" could be thousands, so it gets a closer look
+        as_text = set(header.label_positions)
+        if decimal == "," and basis == "convention":  # "1,375" gets a closer look
             as_text |= {i for row in sample for i, cell in enumerate(row) if "," in cell}
         body = _parse(file, separator, decimal, width, as_text)
+    if len(body) < separators_per_line.total():
+        _check_swallowed_rows(body, separator)
 
     used = options.changed(separator=separator, decimal=decimal, encoding=encoding, sheet=None)
-    return RawTable(body, header, used, certain)
+    return RawTable(body, header, used, basis)
 
 
 def _encoding(path: Path, chosen: str | None) -> str:
@@ -139,7 +139,7 @@ def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) ->
 
 
 def _parse(
-    file: IO[str], separator: str, decimal: str, width: int, as_text: set[int | None]
+    file: IO[str], separator: str, decimal: str, width: int, as_text: set[int]
 ) -> pd.DataFrame:
     try:
         return pd.read_csv(
@@ -149,7 +149,7 @@ def _parse(
             header=None,
             names=range(width),
             index_col=False,
-            dtype={position: str for position in as_text if position is not None},
+            dtype=dict.fromkeys(as_text, str),
             keep_default_na=False,
             na_values=MISSING,
             skipinitialspace=True,
@@ -159,3 +159,16 @@ def _parse(
         open_quote = re.search(r"EOF inside string starting at row (\d+)", str(error))
         where = f" near data row {int(open_quote[1]) + 1}" if open_quote else ""
         raise DataError(f"A quotation mark{where} is never closed. Remove or close it.") from None
+
+
+def _check_swallowed_rows(body: pd.DataFrame, separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    per_row = body.shape[1] - 1
+    for _, column in body.select_dtypes(exclude="number").astype(str).items():
+        for row, cell in column[column.str.contains("\n", na=False)].items():
+            whole_rows = any(line.count(separator) == per_row for line in cell.split("\n")[1:-1])
+            if whole_rows or (per_row > 1 and cell.count(separator) == per_row * cell.count("\n")):
+                raise DataError(
+                    f"A quotation mark near data row {int(str(row)) + 1} is only closed on a later "
+                    "row, which would lose the rows between. Remove it."
+                )

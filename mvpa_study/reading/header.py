@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from mvpa_core import DataError
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.reading.limits import LONGEST_NAME
-from mvpa_study.reading.numbers import is_number, is_word
+from mvpa_study.reading.numbers import DecimalBasis, is_number, is_word
 from mvpa_study.tables.options import ReadOptions
 
 Grid = list[list[str]]
@@ -20,8 +21,13 @@ FEWEST_SAMPLE_ROWS = 20
 # Enough columns to tell a row of names from a row of data.
 SAMPLE_COLUMNS = 300
 ID_NAME = re.compile(
-    r"(.*[\W_])?id|(subject|participant|patient|person|sample|record|case|child|study)"
+    r"(.*[\W_])?id|(?-i:.*[a-z]I[Dd])|"
+    r"(subject|participant|patient|person|sample|record|case|child|study)"
     r"[\W_]?(id|no\.?|nr\.?|number|code)|subject|participant|pid",
+    re.IGNORECASE,
+)
+CLUSTER_NAME = re.compile(
+    r"school|site|cent(re|er)|hospital|clinic|class|ward|batch|plate|famil|house|region|group|visit",
     re.IGNORECASE,
 )
 
@@ -33,9 +39,17 @@ class Header:
     first_data_row: int  # counted from 0
     notes: list[str]
 
+    @cached_property
+    def label_positions(self) -> list[int]:
+        """The columns named like ids. Their digits are labels, so they are read as text."""
+        return [i for i, name in enumerate(self.names) if ID_NAME.fullmatch(name)]
+
     @property
     def id_position(self) -> int | None:
-        return next((i for i, name in enumerate(self.names) if ID_NAME.fullmatch(name)), None)
+        """The first of them that identifies a person, rather than a school or a site."""
+        return next(
+            (i for i in self.label_positions if not CLUSTER_NAME.search(self.names[i])), None
+        )
 
 
 @dataclass(frozen=True)
@@ -45,7 +59,7 @@ class RawTable:
     body: pd.DataFrame
     header: Header
     options: ReadOptions
-    decimal_is_certain: bool
+    decimal_basis: DecimalBasis
 
 
 def sample_is_enough(n_rows: int, n_cells: int) -> bool:
@@ -72,8 +86,12 @@ def find_header(grid: Grid, chosen_row: int | None) -> Header:
     if like_data:
         notes.append(f"The numbers in row {top} are read as column names.")
     first_data_row = top
-    if len(below) > 1 and _is_description(below[0][1], numeric):
-        first_data_row = below[0][0]
+    if len(below) > 1 and _is_description(below[0][1], below[1][1], numeric):
+        first_data_row, second = below[0]
+        distinct = len(set(second)) == len(second) and all(second)
+        if chosen_row is None and distinct and len(set(rows[top])) < len(second):
+            notes.append(f"Row {top} holds headings of groups of columns, so it was skipped.")
+            return Header(first_data_row, grid[first_data_row - 1], first_data_row, notes)
         notes.append(f"Row {first_data_row} holds units or descriptions, so it was skipped.")
     return Header(top, grid[top - 1], first_data_row, notes)
 
@@ -137,7 +155,10 @@ def _numbers_are_names(row: list[str]) -> bool:
     return any(map(ID_NAME.fullmatch, row)) or (len(values) >= 4 and steps in ({1}, {-1}))
 
 
-def _is_description(row: list[str], numeric: list[int]) -> bool:
+def _is_description(row: list[str], following: list[str], numeric: list[int]) -> bool:
+    first, second = (re.sub(r"\d+", "0", cells[0]) for cells in (row, following))
+    if "0" in first and first == second:  # an id like the next one
+        return False
     cells = [row[i] for i in numeric if i < len(row) and row[i]]
     words = sum(map(is_word, cells))
     # A dash stands for "no unit", unless the row has an id and so is a person without values.

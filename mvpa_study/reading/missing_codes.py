@@ -6,7 +6,8 @@ import pandas as pd
 from mvpa_core.checks import Floats
 from mvpa_study.phrases import listed, number, quoted
 
-CODES = [-9, -88, -99, -888, -999, -9999, 888, 999, 8888, 9999, 99999, 999999]
+_REPEATED_DIGITS = [int(digit * length) for digit in "789" for length in range(2, 8)]
+CODES = [-7, -8, -9, 99.9, 999.9, -999.9, *_REPEATED_DIGITS, *(-code for code in _REPEATED_DIGITS)]
 
 
 def find_codes(frame: pd.DataFrame) -> dict[str, list[float]]:
@@ -47,5 +48,7 @@ def _outlying_codes(column: Floats) -> list[float]:
     return [
         code
         for code in np.intersect1d(present, CODES).tolist()
-        if not low - reach <= code <= high + reach or code < 0 <= low
+        if (not low - reach <= code <= high + reach or code < 0 <= low)
+        # 99 is also an everyday value, so a handful of others cannot make it suspect.
+        and (not 0 < code < 100 or len(others) >= 10)
     ]

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 import pandas as pd
 
 from mvpa_study.tables.options import Decimal
 
+DecimalBasis = Literal["choice", "evidence", "convention"]
+
 # These mean "missing" in any column.
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NULL!", "."]
-# These do so only among numbers. In a column of text, "-" or "none" may be a category.
+# These do so only among numbers. In a column of text, "-" or "unknown" may be a category.
 MISSING_AMONG_NUMBERS = {text.lower() for text in MISSING} | {
-    *["-", "--", "–", "—", "?", "n.a.", "missing", "none", "unknown"],
+    *["-", "--", "–", "—", "?", "n.a.", "missing", "unknown"],
     *["#div/0!", "#value!", "#num!", "#ref!", "#name?"],
 }
+PAST_LIMIT = r"[<>≤≥]|(n\.?d\.?|bdl|b?lo[dq]|bql|not detected)$"
 GROUPING = "'’ \u00a0\u202f"
 
 
@@ -32,10 +36,20 @@ def is_number(text: str) -> bool:
 
 def is_word(text: str) -> bool:
     """Tell text from what can stand in a column of measurements, such as "<0.2" or "NA"."""
-    return not (is_number(text) or text.lower() in MISSING_AMONG_NUMBERS or text[0] in "<>≤≥")
+    lower = text.lower()
+    return not (is_number(text) or lower in MISSING_AMONG_NUMBERS or re.match(PAST_LIMIT, lower))
 
 
-def decimal_evidence(cells: Iterable[str]) -> set[Decimal]:
+def find_decimal(
+    cells: Iterable[str], chosen: Decimal | None, usual: Decimal
+) -> tuple[Decimal, DecimalBasis]:
+    if chosen:
+        return chosen, "choice"
+    evidence = _decimal_evidence(cells)
+    return (evidence.pop(), "evidence") if len(evidence) == 1 else (usual, "convention")
+
+
+def _decimal_evidence(cells: Iterable[str]) -> set[Decimal]:
     """Return the marks that some cell can only be read with. "0,94" is evidence; "1,375" is not."""
     found: set[Decimal] = set()
     for cell in cells:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from mvpa_core import DataError
 from mvpa_study.phrases import listed, quoted
 from mvpa_study.reading.header import Grid, RawTable, find_header, sample_is_enough
 from mvpa_study.reading.limits import MOST_UNPACKED_BYTES, check_shape
-from mvpa_study.reading.numbers import decimal_evidence
+from mvpa_study.reading.numbers import find_decimal
 from mvpa_study.tables.options import ReadOptions
 
 
@@ -42,16 +42,16 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
         header.notes.insert(0, f"Sheet {quoted(sheet.name)} was read. There is also {others}.")
     # Only numbers stored as text say anything about the decimal mark.
     sample = chain.from_iterable(rows[header.first_data_row : len(grid)])
-    evidence = decimal_evidence(cell.strip() for cell in sample if isinstance(cell, str))
-    decimal = options.decimal or (min(evidence) if len(evidence) == 1 else ".")
+    typed = (cell.strip() for cell in sample if isinstance(cell, str))
+    decimal, basis = find_decimal(typed, options.decimal, ".")
 
     columns = zip(*rows[header.first_data_row :], strict=True)
     body = pd.DataFrame({
-        position: _as_column(cells, decimal, as_text=position == header.id_position)
+        position: _as_column(cells, decimal, as_text=position in header.label_positions)
         for position, cells in enumerate(columns)
     })  # fmt: skip
     used = options.changed(sheet=sheet.name, decimal=decimal, separator=None, encoding=None)
-    return RawTable(body, header, used, bool(options.decimal) or len(evidence) == 1)
+    return RawTable(body, header, used, basis)
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -75,10 +75,13 @@ def _check_unpacked_size(path: Path) -> None:
 
 
 def _choose_sheet(workbook: CalamineWorkbook, chosen: str | None) -> CalamineSheet:
-    """Take the chosen sheet, or else the one with the most cells: covers and keys are small."""
+    """Take the chosen sheet, or else the largest visible one: covers and keys are small."""
     load = partial(workbook.get_sheet_by_name, load_merged_cells=False)
     if chosen is None:
-        sheets = map(load, workbook.sheet_names)
+        visible = [
+            s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+        ]
+        sheets = map(load, visible or workbook.sheet_names)
         return max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if chosen not in workbook.sheet_names:
         raise DataError(f"The workbook has no sheet {quoted(chosen)}.")

@@ -60,6 +60,9 @@ def _describe_text(column: "pd.Series[str]", is_id: bool, problem: str | None) -
     summary, caution = counted(len(counts), "different value"), None
     if kind == "category":
         summary = listed(sorted(counts.index), most=3)
+    if is_id and column.hasnans:
+        rows = listed(row_labels(None, np.flatnonzero(column.isna())))
+        caution = f"{quoted(name)} is empty in {rows}. Check that these are people, and not totals."
     if is_id and (counts > 1).any():
         caution = (
             f"Some ids in {quoted(name)} are repeated: {listed(counts.index[counts > 1])}. "

@@ -147,3 +147,14 @@ def test_overriding_a_count_from_the_validation_plot(user):
     user.type("Unadjusted", 1, counts)
     user.run()
     expect(user.panel("validation")).to_contain_text("You set 1 component.")
+
+
+def test_the_keyboard_keeps_its_place_in_the_list(user):
+    user.open_example()
+    user.page.get_by_label("Move Age down").press("Enter")
+    expect(user.role_names("covariates")).to_have_text(["Sex", "Age", "Lipoproteins"])
+    expect(user.page.get_by_label("Move Age down")).to_be_focused()
+    user.page.keyboard.press("Tab")
+    user.page.keyboard.press("Enter")
+    expect(user.role_names("covariates")).to_have_text(["Sex", "Lipoproteins"])
+    expect(user.page.locator("#add-covariates")).to_be_focused()

@@ -75,3 +75,11 @@ def test_filtering_by_name_and_size():
     assert names(search="hdl, bmi") == ["BMI", "hdl_1", "HDL_2"]
     assert names(smallest=0.5, by_size=True) == ["BMI", "LDL", "HDL_2"]
     assert names(search="none") == []
+
+
+def test_long_names_stay_distinct():
+    names = [
+        f"Lipid concentration in very large {kind} particles (mmol/L)" for kind in ("HDL", "LDL")
+    ]
+    ticks = draw(bars(names, [1, 2]), Style())["layout"]["yaxis"]["ticktext"]
+    assert ("HDL" in ticks[0], "LDL" in ticks[1], max(map(len, ticks)) <= 34) == (True,) * 3

@@ -216,6 +216,12 @@ def test_a_column_keeps_only_its_latest_role(cohort, quick):
 def test_counts_go_with_their_models(quick):
     settings = quick.changed(components={"Unadjusted": 2, "Adjusted for Age, Sex": 3})
     assert roles.without_group(settings, "Age").components == {"Unadjusted": 2}
+    assert roles.with_outcome(settings, "TC").components == {}
+
+
+def test_a_former_outcome_returns_to_its_group(quick):
+    away = roles.with_outcome(quick, "BMI", quick.predictors)
+    assert roles.with_outcome(away, "HOMA-IR", quick.predictors) == quick
 
 
 def test_a_group_keeps_its_colour_when_others_move_or_go(quick):

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 from pytest import approx
 
 from mvpa_core import DataError
@@ -144,6 +144,7 @@ def test_letter_case_and_spaces_do_not_split_a_category(read):
         ("Exported by,lab\nid,x,y\nA,1,2\nB,2,3\n", ["id", "x", "y"], 2),
         ("id,x,y\nA,<LOD,<LOD\nB,1,2\nC,2,3\nD,4,5\n", ["id", "x", "y"], 4),
         ("id,x,y\n,-,-\nA,1,2\nB,2,3\n", ["id", "x", "y"], 2),
+        ("Who,Lipids,Lipids\nid,x,y\nA,1,2\nB,2,3\n", ["id", "x", "y"], 2),
         ("dose,x\nmin,1\nmax,2\nmin,3\nmax,4\n", ["dose", "x"], 4),
     ],
 )
@@ -156,6 +157,7 @@ def test_headers(read, text, names, n_rows):
     ("text", "note"),
     [
         ("id,x,y\nA,1,2\nB,3\nC,4,5\n", "too few cells (row 3)"),
+        ("id,x\nA,1\nB,2\n,30\n", "“id” is empty in row 3"),
         ("id,x\nA,1\nA,2\nB,3\n", "are repeated: A"),
         ("id,x\nA,1\nB,inf\nC,3\n", "“x” is infinite in B"),
     ],
@@ -240,3 +242,64 @@ def test_missing_codes_block_their_column_until_the_user_decides(read):
 def test_reference_missing_codes(shared):
     frame = read_table(shared / "inputs/missing_codes.csv", ReadOptions(codes_are_gaps=True)).frame
     assert frame.mean(numeric_only=True).tolist() == approx([2.5, 25.5, 128, 6899.875])
+
+
+PEOPLE = "id,x,y,z\n" + "".join(f"S{i},{i + 10},{i * i % 7 + 1},{i % 3 + 0.5}\n" for i in range(10))
+
+
+@pytest.mark.parametrize(
+    ("footer", "n_rows"),
+    [
+        ("Mean,14,4,1\nSD,3,2,1\nN,10,10,10\n", 10),
+        ("Minimum,10,1,0\nMaximum,19,5,3\nSkew,0,0,0\n", 10),
+        ("Total (n=10),1,2,3\n", 10),
+        ("\n,145,29,14\n", 10),
+        ("Mittelwert,14.5,2.9,1.4\n", 10),
+        ("Max,12,3,1\n", 11),
+    ],
+)
+def test_summary_rows_are_not_people(read, footer, n_rows):
+    assert len(read(PEOPLE + footer).frame) == n_rows
+
+
+def test_a_column_with_the_other_mark_is_not_silently_multiplied(read):
+    text = "a;b\n1.169;5,20\n1.995;4,1\n"
+    assert "decimals or for thousands" in read(text).outline.column("a").problem
+    assert read(text, decimal=".").frame.to_numpy().tolist() == [[1.169, 5.2], [1.995, 4.1]]
+    assert "“9.400” is read as 9400" in read("a;b\n9.400;5,20\n780;4,1\n").notes[0]
+
+
+def test_stray_quotation_marks_do_not_swallow_rows(read):
+    with pytest.raises(DataError, match="only closed on a later row"):
+        read('id,x,note\nA,1,ok\nB,2,"tall\nC,3,ok\nD,4,"tall\nE,5,ok\n')
+    assert len(read('id,x,note\nA,1,ok\nB,2,"two\nlines, long"\nC,3,ok\n').frame) == 3
+
+
+def test_a_school_id_is_a_category_and_not_the_persons_id(read):
+    table = read("School ID,ChildID,y\n" + "".join(f"{i % 2},{i},{i}.5\n" for i in range(8)))
+    assert [column.kind for column in table.outline.columns] == ["category", "id", "number"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "blocked"),
+    [
+        (["ND"] * 8 + ["0.4", "1.2", "0.9", "2"], True),
+        (["6", "7", "8"] * 6 + ["x"], True),
+        (["5", "4.8", "5.1", "777", "999"], True),
+        (["8", "9", "11"] * 4 + ["99"], True),
+        (["0", "1", "2"] * 6 + ["3+"], False),
+        (["none", "1", "2"] * 4, False),
+        (["AA", "Aa", "aa", "--"] * 4, False),
+    ],
+)
+def test_faulty_measurements_are_told_from_categories(read, cells, blocked):
+    table = read("id,x\n" + "".join(f"S{row},{cell}\n" for row, cell in enumerate(cells)))
+    assert bool(table.outline.column("x").problem) == blocked
+    assert blocked or table.frame.x.tolist() == cells
+
+
+def test_a_hidden_sheet_is_not_read_unasked(read):
+    book = load_workbook(io.BytesIO(as_workbook(Data=[["a", "b"], [1, 2]], Old=[["c", "d"]] * 9)))
+    book["Old"].sheet_state = "hidden"
+    book.save(file := io.BytesIO())
+    assert list(read(file.getvalue(), "a.xlsx").frame) == ["a", "b"]

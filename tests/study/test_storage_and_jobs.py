@@ -166,3 +166,14 @@ def test_a_fault_is_logged_without_its_cell_values(workspace, monkeypatch, caplo
     assert job.status().state == "failed"
     assert "ValueError" in caplog.text
     assert "JANE" not in caplog.text + job.status().message
+
+
+def test_a_corrected_file_keeps_the_roles_that_fit(workspace, cohort, quick):
+    def add(frame):
+        content = io.BytesIO(frame.to_csv(index=False).encode())
+        return import_file(workspace, "mine.csv", content).active
+
+    first = PATTERN.with_settings(add(cohort.frame), quick.changed(components={"Unadjusted": 1}))
+    workspace.edit(lambda study: study.with_dataset(first))
+    assert PATTERN.settings_of(add(cohort.frame.dropna())) == quick
+    assert add(cohort.frame.drop(columns="BMI")).analyses == {}

@@ -16,6 +16,8 @@ from mvpa_study.analyses.pls.views import pattern_view, validation_view
 from mvpa_study.panels import Findings, Panel, View, number_column, text_column
 from mvpa_study.phrases import counted, listed, percent
 
+LONGEST_HEADING = 50
+
 
 def pattern_findings(result: PatternResult) -> Findings:
     panels = [
@@ -66,6 +68,14 @@ def _without_pattern(key: str, title: str, reading: str, models: list[ValidatedM
     return Panel(key=key, title=title, views=(View(reading=reading, columns=columns),))
 
 
+def _heading(result: PatternResult, step: int) -> str:
+    """A long list of covariates would be cut short just where the steps differ."""
+    name = result.steps[step].model.name
+    if len(name) <= LONGEST_HEADING or step == 1:
+        return name
+    return f"Adjusted for {step} covariates, up to {result.settings.covariates[step - 1].name}"
+
+
 def _pattern_panel(result: PatternResult) -> Panel:
     covariates, last = result.settings.covariates, len(result.steps) - 1
     # The step before the first group separates confounding from what a mediator accounts for.
@@ -73,7 +83,7 @@ def _pattern_panel(result: PatternResult) -> Panel:
     key_steps = sorted({0, before_groups, last})
 
     def views(steps: list[int], *choice: str) -> list[View]:
-        models = {result.steps[step].model.name: result.steps[step].model for step in steps}
+        models = {_heading(result, step): result.steps[step].model for step in steps}
         empty = [name for name, model in models.items() if not model.fit.n_components]
         lead = (
             f"With 0 components there is no pattern to show ({'; '.join(empty)})." if empty else ""

@@ -20,11 +20,26 @@ def candidates(settings: PatternSettings, role: Role, outline: Outline) -> list[
     return [name for name in outline.offered(categories=role == "covariates") if name not in taken]
 
 
-def with_outcome(settings: PatternSettings, name: str | None) -> PatternSettings:
+def with_outcome(
+    settings: PatternSettings, name: str, saved: Sequence[Group] = ()
+) -> PatternSettings:
+    """The former outcome goes back into the saved group that it was taken from, if any."""
+    homes = [group for group in saved if settings.outcome in group.columns]
+    used = {group.name for group in (*settings.predictors, *settings.covariates)}
+    home = next((group for group in homes if group.name in used), None)
+
+    def restored(group: GroupT) -> GroupT:
+        if home is None or group.name != home.name:
+            return group
+        members = {*group.columns, settings.outcome}
+        return group.changed(
+            columns=[c for c in dict.fromkeys(home.columns + group.columns) if c in members]
+        )
+
     return settings.with_roles(
         outcome=name,
-        predictors=_without_columns(settings.predictors, {name}),
-        covariates=_without_columns(settings.covariates, {name}),
+        predictors=_without_columns([restored(group) for group in settings.predictors], {name}),
+        covariates=_without_columns([restored(group) for group in settings.covariates], {name}),
     )
 
 
@@ -37,7 +52,7 @@ def with_groups(
     replacing: str | None = None,
 ) -> PatternSettings:
     """Add groups at the end of a role, or in the place of the one named replacing."""
-    claimed: set[str | None] = {name for group in groups for name in group.columns}
+    claimed: set[str] = {name for group in groups for name in group.columns}
     current: list[Group] = list(getattr(settings, role))
     if len(current) + len(groups) - (replacing is not None) > MOST_ENTRIES:
         raise DataError(f"There can be at most {MOST_ENTRIES} {role}, but a group counts as one.")
@@ -66,8 +81,9 @@ def without_group(settings: PatternSettings, name: str) -> PatternSettings:
 
 def with_covariate_moved(settings: PatternSettings, name: str, places: int) -> PatternSettings:
     order = list(settings.covariates)
-    place = [covariate.name for covariate in order].index(name)
-    order.insert(max(0, place + places), order.pop(place))
+    for place, covariate in enumerate(settings.covariates):
+        if covariate.name == name:
+            order.insert(max(0, place + places), order.pop(place))
     return settings.with_roles(covariates=order)
 
 
@@ -91,6 +107,6 @@ def _as_covariate(group: Group, outline: Outline, before: Group | None) -> Covar
     return Covariate.model_validate({"name": group.name, "columns": group.columns, "entry": entry})
 
 
-def _without_columns(groups: Sequence[GroupT], names: set[str | None]) -> list[GroupT]:
+def _without_columns(groups: Sequence[GroupT], names: set[str]) -> list[GroupT]:
     kept = ((group, [name for name in group.columns if name not in names]) for group in groups)
     return [group.changed(columns=columns) for group, columns in kept if columns]

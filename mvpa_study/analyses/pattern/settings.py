@@ -110,14 +110,18 @@ class PatternSettings(ValidationSettings):
         ]
 
     def with_roles(self, **roles: object) -> Self:
-        """Change roles, and forget the counts of models that then no longer exist."""
+        """Change roles, and forget the counts of the models that this changes."""
         changed = self.changed(**roles)
         changed._check_overlap()
-        names = changed.model_names
+        same = (changed.outcome, changed.predictors) == (self.outcome, self.predictors)
+        names = changed.model_names if same else []
         return changed.changed(
             components={name: count for name, count in self.components.items() if name in names},
             colour_places=changed._colour_places(),
         )
+
+    def carried_over(self, outline: Outline) -> Self | None:
+        return self.changed(components={}) if outline.by_name.keys() >= set(self.columns) else None
 
     def check(self, outline: Outline) -> None:
         if self.outcome is None:

@@ -46,6 +46,12 @@ def summary(result: PatternResult) -> list[str]:
             f"{strongest_associations(final, result)} In rows held out of the fit, the model "
             f"explains {final.held_out_share} of {base} {result.outcome}."
         )
+    overridden = [f"“{model.name}”" for model in result.models if model.overridden]
+    if overridden:
+        which = (
+            "every model" if len(overridden) == len(result.models) else listed(overridden, most=2)
+        )
+        sentences.append(f"You set the number of components of {which}.")
     return sentences + _ties(result)
 
 
@@ -90,6 +96,11 @@ def cautions(result: PatternResult) -> list[str]:
         )
     if final.fit.n_components and result.sample.n_used < FEW_ROWS:
         found.append(f"With fewer than {FEW_ROWS} rows, the limits are only a rough guide.")
+    if final.fit.n_components and len(final.predictors) == 1:
+        found.append(
+            "A single predictor is its own pattern, so its selectivity fraction is always 1 or −1. "
+            "Choose the multivariate correlation to see how strong its association is."
+        )
     if overfitted := [step.model for step in result.steps if _is_overfitted(step.model)]:
         last = overfitted[-1]
         found.append(

@@ -52,9 +52,8 @@ def variance_panel(result: PatternResult) -> Panel:
         f"pattern that predicts {result.outcome}."
     )
     if names:
-        taken = listed(
-            f"{name} {percent(of[0] / 100)}" for name, of in zip(names, by_covariate, strict=True)
-        )
+        largest = sorted(zip(names, by_covariate, strict=True), key=lambda part: -part[1][0])
+        taken = listed(f"{name} {percent(shares[0] / 100)}" for name, shares in largest)
         reading += (
             f" Of the variance in {result.outcome}, the covariates take: {taken}. Variance that "
             "two covariates share goes to the one that comes first."

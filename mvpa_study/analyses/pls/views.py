@@ -72,7 +72,7 @@ def pattern_view(
         "Units are standard deviations of the unadjusted variables."
         if measure in IN_DATA_UNITS and settings.standardize
         else "",
-        f"Bars are medians over the splits, with {level} limits.",
+        f"The figure shows medians over the splits, with {level} limits.",
     ]
     if measure == "smc":
         cut_off = fdtri(1, len(first.fit.target.scores) - 2, settings.confidence / 100)
