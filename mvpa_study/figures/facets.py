@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mvpa_study.figures.template import Figure, Style, figure, plain, tick_labels
+from mvpa_study.figures.labels import short_names
+from mvpa_study.figures.template import Figure, Style, figure, plain
 
 # Past this many variables, bars are too thin to see, and lines over the ordered axis replace them.
 MOST_BARS = 120
 MOST_UPRIGHT_LABELS = 56
 LONGEST_LABEL = 34
+LINE_LENGTH = 86  # characters of normal size across the narrowest card
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,10 @@ class Facets:
     @cached_property
     def plain_labels(self) -> list[str]:
         return [plain(label) for label in self.labels]
+
+    @cached_property
+    def _short_labels(self) -> list[str]:
+        return short_names(self.labels, LONGEST_LABEL)
 
     @property
     def value_letter(self) -> str:
@@ -52,14 +58,18 @@ class Facets:
     ) -> Figure:
         size, count = self.style.text_size, len(self.headings)
         along = "x" if self.upright else "y"
-        heading_width = 90 if self.upright else max(12, 900 // size // count)
-        headings = [plain(text, width=heading_width, lines=3) for text in self.headings]
+        longest = max(map(len, self._short_labels), default=0)
+        heading_width = (
+            90 if self.upright else max(12, (LINE_LENGTH * 12 // size - longest) // count)
+        )
+        headings = [plain(text, width=heading_width, lines=4) for text in self.headings]
         heading_room = (
             1.4 * size * max(text.count("<br>") + 1.5 if text else 0 for text in headings)
         )
-        top = 3 * size + heading_room
+        n_keys = sum(trace.get("showlegend", True) for trace in traces)
+        legend_rows = 1 if n_keys <= 5 else -(-n_keys // 3)
+        top = (1.4 + 1.6 * legend_rows) * size + heading_room
         if self.upright:
-            longest = min(LONGEST_LABEL, max(map(len, self.labels), default=0))
             plot_height = 300 if count == 1 else count * (170 + heading_room)
             height, gap = (
                 top + plot_height + 0.65 * size * longest,
@@ -121,7 +131,7 @@ class Facets:
         return {
             "anchor": anchor,
             "tickvals": list(ticks),
-            "ticktext": tick_labels([self.labels[tick] for tick in ticks], LONGEST_LABEL),
+            "ticktext": [plain(self._short_labels[tick]) for tick in ticks],
             "tickangle": -90 if crowded else 0,
             "tickfont": {"size": self.style.text_size - (2 if crowded and len(ticks) > 40 else 0)},
             "ticklabelstandoff": 4,

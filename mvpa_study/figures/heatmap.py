@@ -2,7 +2,8 @@
 
 import math
 
-from mvpa_study.figures.template import INK, Figure, Style, figure, plain, tick_labels
+from mvpa_study.figures.labels import short_names
+from mvpa_study.figures.template import INK, Figure, Style, figure, plain
 from mvpa_study.panels import Chart, View
 from mvpa_study.phrases import number
 
@@ -48,7 +49,7 @@ def heatmap_figure(view: View, chart: Chart, style: Style) -> Figure:
 
     def axis(labels: list[str], width: int, lines: int) -> dict[str, object]:
         wrapped = [plain(label, width=width, lines=lines) for label in labels]
-        ticks = wrapped if lines > 1 else tick_labels(labels, width)
+        ticks = wrapped if lines > 1 else [plain(name) for name in short_names(labels, width)]
         return {
             "tickvals": list(range(len(labels))),
             "ticktext": ticks,

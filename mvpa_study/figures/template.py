@@ -1,9 +1,7 @@
 """The look that all figures share."""
 
 import html
-import os
 import textwrap
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -23,10 +21,10 @@ PALETTE = [
     "#882255",
     "#7766CC",
 ]
-# Past nine groups, the same hues come again in a lighter and then a darker shade.
+# Past nine groups, the same hues come again in a darker and then a lighter shade.
 PALETTE += [
     "#" + bytes(round(0.5 * channel + shift) for channel in bytes.fromhex(colour[1:])).hex()
-    for shift in (127, 0)
+    for shift in (0, 127)
     for colour in PALETTE
 ]
 INK, MUTED, PALE, GRID = "#1F2D3D", "#5B6878", "#E3E7EC", "#EDF0F3"
@@ -90,25 +88,6 @@ def plain(text: object, *, width: int | None = None, lines: int = 1) -> str:
         for part in parts
     )
     return "<br>".join(escaped)
-
-
-def tick_labels(names: Sequence[str], width: int) -> list[str]:
-    """Shorten long names in a way that keeps different names different."""
-
-    def without_middle(name: str) -> str:
-        return name if len(name) <= width else f"{name[: width - 9]}…{name[-8:]}"
-
-    alike = defaultdict(list)
-    for name in names:
-        alike[without_middle(name)].append(name)
-    short: dict[str, str] = {}
-    for label, members in alike.items():
-        # Of names that would look the same, show the part where they start to differ.
-        start = max(0, len(os.path.commonprefix(members)) - 6)  # noqa: RUF071
-        parts = [without_middle(f"{name[:6]}…{name[start:]}") for name in members]
-        parts = parts if len(set(parts)) == len(members) else members
-        short.update(zip(members, parts if len(members) > 1 else [label], strict=True))
-    return [plain(short[name]) for name in names]
 
 
 def assign_colours(names: Sequence[str], earlier: Mapping[str, int]) -> dict[str, int]:
