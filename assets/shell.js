@@ -7,6 +7,13 @@ document.addEventListener("keydown", ({ target }) => {
 });
 
 window.dash_clientside.shell = {
+  newerStudy(edited, shown) {
+    return edited.revision > shown.revision ? edited : window.dash_clientside.no_update;
+  },
+  // A refusal to run is about one revision of the study, and goes when the study moves on.
+  currentRefusal(study, refusal) {
+    return refusal && refusal.revision >= study.revision ? refusal.text : null;
+  },
   // Changes only when other cells are to be shown, so that editing a setting never rebuilds a tab.
   activeRecipe(study, previous) {
     const active = study.datasets.find((dataset) => dataset.id === study.active_id);

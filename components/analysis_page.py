@@ -5,7 +5,19 @@ from collections.abc import Callable, Mapping
 from typing import Any, Generic
 
 import dash
-from dash import ALL, Input, Output, State, callback, ctx, dcc, html, no_update
+from dash import (
+    ALL,
+    ClientsideFunction,
+    Input,
+    Output,
+    State,
+    callback,
+    clientside_callback,
+    ctx,
+    dcc,
+    html,
+    no_update,
+)
 from dash.exceptions import PreventUpdate
 
 from components.controls import button, data, empty_state, page_heading, pressed
@@ -94,10 +106,14 @@ class AnalysisPage(Generic[SettingsT]):
                 ]
             )
         run = button("Run", "primary", symbol="play-fill", id=self.id("run"))
+        refusal = html.Div(
+            id=self.id("refusal-text"), className="notice notice-error", role="alert"
+        )
         settings = html.Section(
             [
                 html.Div(self._form(self.method.settings_of(dataset)), className="settings-body"),
-                html.Div([html.Div(id=self.id("message")), run], className="run-bar"),
+                html.Div([html.Div(id=self.id("message")), refusal, run], className="run-bar"),
+                dcc.Store(id=self.id("refusal")),
             ],
             className="panel settings",
         )
@@ -126,36 +142,57 @@ class AnalysisPage(Generic[SettingsT]):
     def _register_editing(self) -> None:
         fields, method = setting_id(self.method.kind, ALL), self.method
 
+        message = Output(self.id("message"), "children", allow_duplicate=True)
+        form_state = [State(fields, "id"), State(STUDY, "data")]
+
+        def save(study: StudyData, typed: dict[str, Any]) -> tuple[Any, Any]:
+            def apply(dataset: Dataset) -> Dataset:
+                settings = self._apply_form(method.settings_of(dataset), typed)
+                return method.with_settings(dataset, settings)
+
+            return or_notice(lambda: edit_dataset(study, apply))
+
+        @callback(
+            study_output(), message, Input(fields, "value"), *form_state, prevent_initial_call=True
+        )
+        def save_changed(
+            values: list[Any], ids: list[dict[str, str]], study: StudyData
+        ) -> tuple[Any, Any]:
+            # The other fields are left alone, since another tab may have changed them.
+            changed = list(ctx.triggered_prop_ids.values())
+            pairs = zip(ids, values, strict=True)
+            return save(study, {id["setting"]: value for id, value in pairs if id in changed})
+
+        # Apart from save_changed, since Dash drops a callback's answer when it is called again.
         @callback(
             study_output(),
-            Output(self.id("message"), "children"),
+            message,
+            Output(self.id("refusal"), "data"),
             Input(self.id("run"), "n_clicks"),
-            Input(fields, "value"),
-            State(fields, "id"),
-            State(STUDY, "data"),
+            State(fields, "value"),
+            *form_state,
             prevent_initial_call=True,
         )
-        def save_and_run(
+        def run(
             _clicks: int, values: list[Any], ids: list[dict[str, str]], study: StudyData
-        ) -> tuple[Any, Any]:
-            changed = list(ctx.triggered_prop_ids.values())
-            run_pressed = self.id("run") in changed
-            # Run takes the form as it is shown. Otherwise untouched fields are left alone, since
-            # another tab may have changed them.
-            typed = {
-                id["setting"]: value
-                for id, value in zip(ids, values, strict=True)
-                if run_pressed or id in changed
-            }
+        ) -> tuple[Any, Any, Any]:
+            pressed()
+            saved, mistyped = save(
+                study, {id["setting"]: value for id, value in zip(ids, values, strict=True)}
+            )
+            if mistyped:
+                return no_update, mistyped, None
+            try:
+                return edit_dataset(saved, runs_of(method).start), None, None
+            except DataError as problem:
+                return saved, None, {"text": str(problem), "revision": saved["revision"]}
 
-            def apply(dataset: Dataset) -> Dataset:
-                dataset = method.with_settings(
-                    dataset, self._apply_form(method.settings_of(dataset), typed)
-                )
-                return runs_of(method).start(dataset) if run_pressed else dataset
-
-            saved, message = or_notice(lambda: edit_dataset(study, apply))
-            return no_update if saved == study else saved, message
+        clientside_callback(
+            ClientsideFunction("shell", "currentRefusal"),
+            Output(self.id("refusal-text"), "children"),
+            Input(STUDY, "data"),
+            Input(self.id("refusal"), "data"),
+        )
 
         @callback(study_output(), Input(self.id("example"), "n_clicks"), prevent_initial_call=True)
         def open_example(_clicks: int) -> StudyData:

@@ -22,6 +22,8 @@ from mvpa_study.jobs.pool import LocalPool
 from mvpa_study.storage.workspace import Workspace
 
 STUDY = "study"
+# Edits arrive here, in any order, and the shell passes the newest on to STUDY.
+EDITED_STUDY = "edited-study"
 StudyData: TypeAlias = dict[str, Any]
 
 COOKIE = "mvpa_owner"
@@ -45,7 +47,7 @@ def pool() -> LocalPool:
 
 
 def study_output() -> Output:
-    return Output(STUDY, "data", allow_duplicate=True)
+    return Output(EDITED_STUDY, "data", allow_duplicate=True)
 
 
 def read_study(data: StudyData | None) -> Study:

@@ -10,7 +10,15 @@ from dash.exceptions import PreventUpdate
 
 from components.controls import field, icon, select
 from components.notices import notice, toast
-from components.session import STUDY, StudyData, edit_study, read_study, study_output, workspace
+from components.session import (
+    EDITED_STUDY,
+    STUDY,
+    StudyData,
+    edit_study,
+    read_study,
+    study_output,
+    workspace,
+)
 from mvpa_core import DataError
 from mvpa_study.document import Study
 from mvpa_study.phrases import counted
@@ -56,6 +64,7 @@ def layout() -> html.Div:
         [
             # In memory only, so that a shared computer keeps no column names.
             dcc.Store(id=STUDY, data=study.model_dump(mode="json")),
+            dcc.Store(id=EDITED_STUDY),
             dcc.Store(id=RECIPE),
             dcc.Location(id=LOCATION, refresh="callback-nav"),
             sidebar,
@@ -80,6 +89,13 @@ def _navigation() -> html.Nav:
     return html.Nav(items)
 
 
+clientside_callback(
+    ClientsideFunction("shell", "newerStudy"),
+    Output(STUDY, "data"),
+    Input(EDITED_STUDY, "data"),
+    State(STUDY, "data"),
+    prevent_initial_call=True,
+)
 clientside_callback(
     ClientsideFunction("shell", "activeRecipe"),
     Output(RECIPE, "data"),

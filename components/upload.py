@@ -7,7 +7,7 @@ import flask
 from dash import html
 
 from components.controls import button, data, icon
-from components.session import STUDY, workspace
+from components.session import EDITED_STUDY, workspace
 from mvpa_core import DataError
 from mvpa_study.importing import import_file
 from mvpa_study.reading import READERS
@@ -46,7 +46,7 @@ def drop_zone(*, compact: bool) -> html.Div:
         className="drop-zone compact" if compact else "drop-zone",
         **data(
             url=dash.get_relative_path(ROUTE),
-            store=STUDY,
+            store=EDITED_STUDY,
             accept=",".join(READERS),
             most_bytes=str(MOST_BYTES),
         ),

@@ -66,6 +66,7 @@ class Dataset(Record):
 
 class Study(Record):
     format_version: Literal[1] = 1
+    revision: int = 0  # counts the saved edits
     datasets: tuple[Dataset, ...] = ()
     active_id: Handle | None = None
 

@@ -54,6 +54,7 @@ class Workspace:
             before = self.load()
             after = change(before)
             if after != before:
+                after = after.changed(revision=before.revision + 1)
                 write_record(self.folder / "study.json", after, durable=True)
                 for path in self._files_of(before) - self._files_of(after):
                     _remove(path)

@@ -62,7 +62,7 @@ def test_each_dataset_keeps_its_own_roles_and_results(user, tmp_path):
     user.click("Run")
     expect(user.page.locator(".run-bar")).to_contain_text("Add at least one predictor")
     user.add("predictors", "=1+1")
-    expect(user.page.locator(".run-bar .notice")).to_have_count(0)
+    expect(user.page.locator(".run-bar")).to_have_text("Run")
     user.open_example()
     expect(user.page.locator("#role-outcome")).to_have_text("HOMA-IR")
     user.page.get_by_label("Dataset").select_option("mine")

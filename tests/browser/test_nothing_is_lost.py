@@ -84,3 +84,24 @@ def test_another_browser_gets_nothing_even_with_the_handles(user, browser, serve
     assert "replaced or removed" in replay
     assert "HOMA" not in replay
     other.context.close()
+
+
+def test_a_late_answer_does_not_undo_a_newer_edit(user):
+    user.open_example()
+    held = []
+
+    def hold_the_first_edit(route):
+        if held or '"remove' not in "".join(route.request.post_data_json["changedPropIds"]):
+            route.continue_()
+        else:
+            held.append((route, route.fetch()))
+
+    user.page.route("**/_dash-update-component*", hold_the_first_edit)
+    user.click("Remove Age")
+    while not held:
+        user.page.wait_for_timeout(20)
+    user.add("covariates", "School")
+    route, answer = held[0]
+    route.fulfill(response=answer)
+    user.page.wait_for_timeout(500)
+    expect(user.role_names("covariates")).to_have_text(["Sex", "Lipoproteins", "School"])
