@@ -22,7 +22,7 @@ from dash.exceptions import PreventUpdate
 
 from components.controls import button, data, empty_state, page_heading, pressed
 from components.job_progress import PATIENCE_SECONDS, JobProgress
-from components.notices import notice, or_notice
+from components.notices import notice
 from components.result_card import SHOWN_JOB, card_support, part
 from components.results import results
 from components.session import (
@@ -36,10 +36,10 @@ from components.session import (
     study_output,
     workspace,
 )
-from components.settings_form import setting_id
+from components.settings_form import edit_settings, setting_id
 from mvpa_core import DataError
 from mvpa_study.analyses.method import Method, SettingsT
-from mvpa_study.document import Dataset, Study
+from mvpa_study.document import Study
 from mvpa_study.importing import with_example
 from mvpa_study.jobs.runs import Runs, Standing
 
@@ -146,11 +146,7 @@ class AnalysisPage(Generic[SettingsT]):
         form_state = [State(fields, "id"), State(STUDY, "data")]
 
         def save(study: StudyData, typed: dict[str, Any]) -> tuple[Any, Any]:
-            def apply(dataset: Dataset) -> Dataset:
-                settings = self._apply_form(method.settings_of(dataset), typed)
-                return method.with_settings(dataset, settings)
-
-            return or_notice(lambda: edit_dataset(study, apply))
+            return edit_settings(method, study, lambda settings: self._apply_form(settings, typed))
 
         @callback(
             study_output(), message, Input(fields, "value"), *form_state, prevent_initial_call=True
@@ -228,11 +224,10 @@ class AnalysisPage(Generic[SettingsT]):
                 raise PreventUpdate
             patience = PATIENCE_SECONDS if ctx.triggered_id == progress.quick else 0.0
             standing = runs_of(self.method).standing(dataset, patience=patience)
-            running = standing.latest is not None and standing.latest.state == "running"
             return (
                 *progress.properties(standing.latest, ticks).values(),
-                None if running else _state_notice(standing),
-                running or standing.result_job is not None,
+                None if standing.running else _state_notice(standing),
+                standing.running or standing.result_job is not None,
                 no_update if standing.result_job == shown else standing.result_job,
             )
 

@@ -33,6 +33,7 @@ from components.session import (
     study_output,
     workspace,
 )
+from components.settings_form import edit_settings
 from components.variable_picker import PickerRequest, VariablePicker
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN, PatternSettings, roles
@@ -138,15 +139,6 @@ MENUS = {
 PICKER = VariablePicker(FORM, _add_groups)
 
 
-def _edit(
-    study: StudyData, change: Callable[[PatternSettings], PatternSettings]
-) -> tuple[Any, Any]:
-    def apply(dataset: Dataset) -> Dataset:
-        return PATTERN.with_settings(dataset, change(PATTERN.settings_of(dataset)))
-
-    return or_notice(lambda: edit_dataset(study, apply))
-
-
 def _on_edit(trigger: Input, *more_outputs: Output) -> Callable[[Callable[..., Any]], Any]:
     """Register a callback of (value, study) that returns the new study and a message."""
     message = Output(MESSAGE, "children", allow_duplicate=True)
@@ -195,7 +187,9 @@ clientside_callback(ClientsideFunction("shell", "keepFocus"), REFRESH, prevent_i
 def choose_outcome(name: str | None, study: StudyData) -> tuple[Any, Any]:
     if name is None or name == PATTERN.settings_of(active_dataset(study)).outcome:
         raise PreventUpdate
-    return _edit(study, partial(roles.with_outcome, name=name, saved=active_dataset(study).groups))
+    return edit_settings(
+        PATTERN, study, partial(roles.with_outcome, name=name, saved=active_dataset(study).groups)
+    )
 
 
 def _register_adding(role: Role, menu: ColumnMenu) -> None:
@@ -226,7 +220,7 @@ def act_on_group(_clicks: list[int], study: StudyData) -> tuple[Any, Any, Any]:
         "up": partial(roles.with_covariate_moved, name=group.name, places=-1),
         "down": partial(roles.with_covariate_moved, name=group.name, places=1),
     }
-    return *_edit(study, changes[action]), no_update
+    return *edit_settings(PATTERN, study, changes[action]), no_update
 
 
 def _picker_request(dataset: Dataset, role: Role, group: Group | None) -> PickerRequest:
@@ -246,4 +240,4 @@ def change_entry(_values: list[str], study: StudyData) -> tuple[Any, Any]:
     if str(covariate.model_dump()[menu["choice"]]) == value:
         raise PreventUpdate
     change = partial(roles.with_covariate_changed, name=covariate.name, **{menu["choice"]: value})
-    return _edit(study, change)
+    return edit_settings(PATTERN, study, change)

@@ -1,18 +1,32 @@
 """Form fields made from a settings model, so that titles, hints and limits are written once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, get_args
 
 import dash_bootstrap_components as dbc
 from dash import html
 
 from components.controls import field, select
+from components.notices import or_notice
+from components.session import StudyData, edit_dataset
 from mvpa_core import DataError
-from mvpa_study.analyses.method import Settings
+from mvpa_study.analyses.method import Method, Settings, SettingsT
+from mvpa_study.document import Dataset
 
 
 def setting_id(form: str, name: Any) -> dict[str, Any]:
     return {"form": form, "setting": name}
+
+
+def edit_settings(
+    method: Method[SettingsT], study: StudyData, change: Callable[[SettingsT], SettingsT]
+) -> tuple[Any, Any]:
+    """Change the active dataset's settings. Returns the new study, or else a message."""
+
+    def apply(dataset: Dataset) -> Dataset:
+        return method.with_settings(dataset, change(method.settings_of(dataset)))
+
+    return or_notice(lambda: edit_dataset(study, apply))
 
 
 def settings_fields(form: str, settings: Settings, names: Iterable[str]) -> list[html.Label]:

@@ -21,7 +21,6 @@ from components.session import (
 )
 from mvpa_core import DataError
 from mvpa_study.document import Study
-from mvpa_study.phrases import counted
 
 SECTIONS = ["Data", "Explore", "Model", "Report"]
 LOCATION = "location"
@@ -119,7 +118,7 @@ def _size(study: Study) -> str:
         outline = workspace().outline(study.active)
     except DataError:
         return "Cannot be read"
-    size = f"{counted(outline.n_rows, 'row')} × {counted(len(outline.columns), 'column')}"
+    size = outline.size_in_words
     return f"{size}, simulated" if study.active.source.simulated else size
 
 

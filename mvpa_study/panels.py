@@ -89,7 +89,6 @@ class Panel(Record):
     title: str
     views: tuple[View, ...]
     selectors: tuple[str, ...] = ()  # what the views differ in, such as ("Measure",)
-    per_subject: bool = False  # its rows are people
 
 
 class Headline(Record):

@@ -25,7 +25,7 @@ from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.document import Dataset
 from mvpa_study.importing import with_example
-from mvpa_study.phrases import counted, quoted
+from mvpa_study.phrases import quoted
 from mvpa_study.tables.table import Outline
 
 LOAD_EXAMPLE, RUN_EXAMPLE = "import-example", "import-worked-example"
@@ -64,7 +64,7 @@ def _preview(dataset: Dataset) -> html.Section:
     except DataError as problem:
         size, body = dataset.source.file_name, [notice(str(problem)), read_options(dataset, None)]
     else:
-        size = f"{counted(outline.n_rows, 'row')} × {counted(len(outline.columns), 'column')}"
+        size = outline.size_in_words
         body = [read_options(dataset, outline), *_remarks(dataset, outline), dataset_grid(outline)]
         onward: list[Any] = ["Continue to pattern analysis", icon("arrow-right")]
         actions.append(

@@ -47,7 +47,7 @@ class Sample:
             reading="These rows lack a value in a column that the analysis uses.",
             columns=(text_column("Row", self.left_out, "label"), text_column("Gaps", self.missing)),
         )
-        return [Panel(key="left-out", title="Rows left out", views=(view,), per_subject=True)]
+        return [Panel(key="left-out", title="Rows left out", views=(view,))]
 
 
 def complete_rows(table: Table, columns: list[str]) -> tuple[pd.DataFrame, Sample]:

@@ -19,6 +19,10 @@ class Standing:
     result_job: str | None  # the last run that finished
     out_of_date: bool  # they have changed since this one
 
+    @property
+    def running(self) -> bool:
+        return self.latest is not None and self.latest.state == "running"
+
 
 @dataclass(frozen=True)
 class Runs:
@@ -34,8 +38,7 @@ class Runs:
         settings.check(self.workspace.outline(dataset))
         run = Run(job=new_handle(), fingerprint=fingerprint(dataset.recipe, settings))
         standing, runs = self.standing(dataset), dataset.analysis(kind).runs
-        running = standing.latest is not None and standing.latest.state == "running"
-        if running and not standing.superseded:
+        if standing.running and not standing.superseded:
             return dataset  # Run was pressed twice
         job = Job(self.workspace, run.job)
         job.create(Request(kind=kind, dataset=dataset))

@@ -15,7 +15,6 @@ class StoredPanel(Record):
     key: str
     title: str
     selectors: tuple[str, ...]
-    per_subject: bool
     choices: tuple[tuple[str, ...], ...]  # of each view, in order
 
 

@@ -97,13 +97,13 @@ class Workspace:
     def _cached(self, dataset: Dataset) -> Path:
         """Return the folder of the dataset's table, making it from the recipe if need be."""
         folder, source = self._table_folder(dataset), self._source_path(dataset.source)
-        if (folder / "outline.json").exists() and (folder / "cells.arrow").exists():
+        if _is_complete(folder):
             return folder
         if not source.exists():
             name = quoted(dataset.source.file_name)
             raise DataError(f"The file {name} is no longer stored here. Import it again.")
         with FileLock(private_folder(folder) / "lock"):
-            if not (folder / "outline.json").exists() or not (folder / "cells.arrow").exists():
+            if not _is_complete(folder):  # another request may have made it meanwhile
                 table = read_table(source, dataset.options)
                 cells = pa.Table.from_pandas(table.frame, preserve_index=False)
                 with writing(folder / "cells.arrow") as file:
@@ -126,6 +126,10 @@ class Workspace:
             runs = (run for analysis in dataset.analyses.values() for run in analysis.runs)
             paths |= {self.job_folder(run.job) for run in runs}
         return paths
+
+
+def _is_complete(folder: Path) -> bool:
+    return (folder / "outline.json").exists() and (folder / "cells.arrow").exists()
 
 
 @lru_cache(maxsize=8)

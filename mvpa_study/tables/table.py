@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
-from mvpa_study.phrases import quoted
+from mvpa_study.phrases import counted, quoted
 from mvpa_study.records import Record
 from mvpa_study.tables.options import ReadOptions
 
@@ -35,6 +35,10 @@ class Outline(Record):
     @cached_property
     def by_name(self) -> dict[str, ColumnInfo]:
         return {column.name: column for column in self.columns}
+
+    @property
+    def size_in_words(self) -> str:
+        return f"{counted(self.n_rows, 'row')} × {counted(len(self.columns), 'column')}"
 
     def names(self, *kinds: Kind) -> list[str]:
         return [column.name for column in self.columns if column.kind in kinds]

@@ -14,7 +14,6 @@ from mvpa_core import (
     total_model,
 )
 from mvpa_core.checks import Floats, constant_columns
-from mvpa_core.covariates import covariate_columns
 from mvpa_core.scaling import centre, sums_of_squares
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pattern.result import Adjustment, PatternResult, Step
@@ -41,8 +40,9 @@ def analyse_pattern(
     group_of = {name: group.name for group in groups for name in group.columns}
     run = _Run(frame, settings, report)
     adjustments = [run.adjustment(covariate) for covariate in settings.covariates]
-    steps, residuals = run.steps(adjustments)
-    check = run.check(adjustments)
+    final = run.project(adjustments)
+    steps, residuals = run.steps(adjustments, final)
+    check = run.check(final)
     used = [*table.outline.names("id"), *settings.columns]
     return PatternResult(
         settings=settings,
@@ -116,16 +116,19 @@ class _Run:
         label = f"{covariate.name} score"
         return Adjustment(covariate, target.scores[:, None], label, model, target.explained_x)
 
-    def steps(self, adjustments: list[Adjustment]) -> tuple[list[Step], Floats]:
+    def project(self, adjustments: list[Adjustment]) -> CovariateProjection:
+        return project_covariates(self.data, [each.values for each in adjustments])
+
+    def steps(
+        self, adjustments: list[Adjustment], final: CovariateProjection
+    ) -> tuple[list[Step], Floats]:
         """Fit a model after each covariate. Also returns the predictors' final residuals."""
         predictors = list(range(1, self.n_predictors + 1))
-        self._check_room(adjustments)
+        self._check_room(adjustments, final)
         steps: list[Step] = []
         for count in range(len(adjustments) + 1):
             name = self.settings.step_name(count)
-            projection = project_covariates(
-                self.data, [each.values for each in adjustments[:count]]
-            )
+            projection = final if count == len(adjustments) else self.project(adjustments[:count])
             if count:
                 self._review(adjustments[count - 1], projection)
             unchanged = count and not projection.ranks[-1]
@@ -139,19 +142,18 @@ class _Run:
                 model = self._fit(name, predictors, projection)
             total = total_model(projection, model.fit.target.scores)
             steps.append(Step(model, total.variance_fraction))
-        emptied = [self.variables[i] for i in predictors if not projection.net[:, i].any()]
+        emptied = [self.variables[i] for i in predictors if not final.net[:, i].any()]
         if emptied:
             self.notes.append(
                 f"The covariates explain all of {listed(emptied)}, so no association is left."
             )
         return steps, total.residuals[:, predictors]
 
-    def check(self, adjustments: list[Adjustment]) -> Step | None:
+    def check(self, projection: CovariateProjection) -> Step | None:
         """Refit with what the scores left of their groups among the predictors."""
-        summarized = [each.covariate for each in adjustments if each.covariate.is_summarized]
+        summarized = [each for each in self.settings.covariates if each.is_summarized]
         if not summarized:
             return None
-        projection = project_covariates(self.data, [each.values for each in adjustments])
         members = [index for covariate in summarized for index in self._members(covariate)]
         model = self._fit(CHECK, [*range(1, self.n_predictors + 1), *members], projection)
         return Step(model, total_model(projection, model.fit.target.scores).variance_fraction)
@@ -176,18 +178,17 @@ class _Run:
                     label = f"{covariate.name} ({high} vs {low})"
             else:
                 parts.append(column.to_numpy()[:, None])
-        return Adjustment(covariate, covariate_columns(np.hstack(parts)), label)
+        return Adjustment(covariate, np.hstack(parts).astype(float), label)
 
-    def _check_room(self, adjustments: list[Adjustment]) -> None:
+    def _check_room(self, adjustments: list[Adjustment], projection: CovariateProjection) -> None:
         """Refuse, before any long fit, covariates that leave nothing to model."""
-        modelled = self.data[:, : self.n_predictors + 1]
-        projection = project_covariates(modelled, [each.values for each in adjustments])
-        if sum(projection.ranks) > max(0, len(modelled) - FEWEST_FREE_ROWS):
+        if sum(projection.ranks) > max(0, len(self.data) - FEWEST_FREE_ROWS):
             raise DataError(
                 f"The covariates use up {sum(projection.ranks):,} degrees of freedom of "
-                f"{len(modelled):,} rows. Use fewer, or enter a large group by its target score."
+                f"{len(self.data):,} rows. Use fewer, or enter a large group by its target score."
             )
-        for part, what in [(slice(1), "the outcome"), (slice(1, None), "every predictor")]:
+        predictors = slice(1, self.n_predictors + 1)
+        for part, what in [(slice(1), "the outcome"), (predictors, "every predictor")]:
             if not projection.net[:, part].any():
                 culprit = adjustments[projection.variance_fraction[:-1, part].sum(axis=1).argmax()]
                 raise DataError(
