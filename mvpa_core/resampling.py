@@ -7,7 +7,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mvpa_core.checks import DataError, Mask
+from mvpa_core.checks import DataError, Floats, Mask
 
 Seed: TypeAlias = int | np.random.Generator | None
 Progress: TypeAlias = Callable[[int, int], None]
@@ -49,11 +49,7 @@ class RandomSplits:
         return self.n_drawn / (self.n_units - self.n_drawn)
 
     def masks(self, numbers: range) -> Mask:
-        # Each unit gets a random 32-bit key, two to a draw, and the lowest keys calibrate.
-        n_draws = (self.n_units + 1) // 2
-        stream = np.random.PCG64(self.seed).advance(numbers.start * n_draws)
-        keys = stream.random_raw((len(numbers), n_draws)).view(np.uint32)[:, : self.n_units]
-        drawn = lowest(keys, self.n_drawn)
+        drawn = lowest(_keys(self.seed, numbers, self.n_units), self.n_drawn)
         return drawn if self.unit_of_row is None else drawn[:, self.unit_of_row]
 
 
@@ -75,6 +71,75 @@ class GivenSplits:
         return self.calibrates[numbers.start : numbers.stop]
 
 
+class Bootstraps(Protocol):
+    """A numbered series of draws of the rows with replacement."""
+
+    def counts(self, numbers: range) -> Floats:
+        """Return (len(numbers), n_samples): how often each row is drawn."""
+
+
+@dataclass(frozen=True)
+class RandomBootstraps:
+    n_units: int
+    unit_of_row: NDArray[np.intp] | None
+    seed: int
+
+    def counts(self, numbers: range) -> Floats:
+        keys = _keys(self.seed, numbers, self.n_units).astype(np.int64)
+        counts = _tally(keys * self.n_units >> 32, self.n_units)
+        return counts if self.unit_of_row is None else counts[:, self.unit_of_row]
+
+
+@dataclass(frozen=True)
+class GivenBootstraps:
+    """rows is (n_resamples, n_samples), and holds 0-based row numbers."""
+
+    rows: NDArray[np.intp]
+
+    def counts(self, numbers: range) -> Floats:
+        return _tally(self.rows[numbers.start : numbers.stop], self.rows.shape[1])
+
+
+@dataclass(frozen=True)
+class Permutations:
+    """A numbered series of shuffles of the rows."""
+
+    n_rows: int
+    seed: int
+
+    def orders(self, numbers: range) -> NDArray[np.intp]:
+        """Return (len(numbers), n_samples) row numbers."""
+        stream = np.random.PCG64(self.seed).advance(numbers.start * self.n_rows)
+        return stream.random_raw((len(numbers), self.n_rows)).argsort(axis=1)
+
+
+def draw_bootstraps(
+    n_rows: int, *, clusters: ArrayLike | None = None, rng: Seed = None
+) -> RandomBootstraps:
+    """Plan draws of n rows with replacement, or of as many whole clusters as there are."""
+    unit_of_row = None if clusters is None else _number_clusters(clusters, n_rows)
+    n_units = n_rows if unit_of_row is None else int(unit_of_row.max()) + 1
+    return RandomBootstraps(n_units, unit_of_row, _seed(rng))
+
+
+def balanced_bootstraps(n_rows: int, n_resamples: int, *, rng: Seed = None) -> GivenBootstraps:
+    """Plan draws in which every row appears n_resamples times in all."""
+    rows = np.random.default_rng(rng).permutation(np.tile(np.arange(n_rows), n_resamples))
+    return GivenBootstraps(rows.reshape(n_resamples, n_rows))
+
+
+def given_bootstraps(n_rows: int, resamples: ArrayLike) -> GivenBootstraps:
+    rows = np.asarray(resamples)
+    fits = rows.ndim == 2 and rows.size and rows.shape[1] == n_rows and rows.dtype.kind in "iu"
+    if not (fits and rows.min() >= 0 and rows.max() < n_rows):
+        raise DataError(f"Each resample must list {n_rows} row numbers from 0 to {n_rows - 1}.")
+    return GivenBootstraps(rows.astype(np.intp))
+
+
+def draw_permutations(n_rows: int, *, rng: Seed = None) -> Permutations:
+    return Permutations(n_rows, _seed(rng))
+
+
 def draw_splits(
     n_rows: int, fraction: float, *, clusters: ArrayLike | None = None, rng: Seed = None
 ) -> RandomSplits:
@@ -90,8 +155,7 @@ def draw_splits(
             f"A calibration fraction of {fraction:g} takes {n_drawn} of the {n_units} {units}. "
             f"Validation needs at least 2 {units} to fit and 1 to predict."
         )
-    seed = int(np.random.default_rng(rng).integers(2**63))
-    return RandomSplits(n_units, n_drawn, unit_of_row, seed)
+    return RandomSplits(n_units, n_drawn, unit_of_row, _seed(rng))
 
 
 def given_splits(
@@ -139,6 +203,23 @@ def lowest(keys: NDArray[np.uint32], count: int) -> Mask:
     if np.count_nonzero(marked) > count * len(keys):  # two keys tied for the last place
         marked = keys.argsort(axis=1, kind="stable").argsort(axis=1) < count
     return marked
+
+
+def _seed(rng: Seed) -> int:
+    return int(np.random.default_rng(rng).integers(2**63))
+
+
+def _keys(seed: int, numbers: range, n_units: int) -> NDArray[np.uint32]:
+    """Give each unit of each resample a random 32-bit key, two to a draw."""
+    n_draws = (n_units + 1) // 2
+    stream = np.random.PCG64(seed).advance(numbers.start * n_draws)
+    return stream.random_raw((len(numbers), n_draws)).view(np.uint32)[:, :n_units]
+
+
+def _tally(drawn: NDArray[np.intp], n_units: int) -> Floats:
+    cells = drawn + n_units * np.arange(len(drawn))[:, None]
+    counts = np.bincount(cells.ravel(), minlength=len(drawn) * n_units)
+    return counts.reshape(-1, n_units).astype(float)
 
 
 def _number_clusters(clusters: ArrayLike, n_rows: int) -> NDArray[np.intp]:
