@@ -5,6 +5,7 @@ Dash is imported inside the functions, because every worker process imports this
 
 import argparse
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -29,7 +30,7 @@ def create_app(data_folder: Path, pool: "LocalPool") -> "Dash":
     """Build the app. Dash registers pages and callbacks globally, so call this once per process."""
     from dash import Dash
 
-    from components import session, shell, upload
+    from components import dataset_download, session, shell, upload
     from components.notices import show_error
 
     here = Path(__file__).parent
@@ -52,6 +53,7 @@ def create_app(data_folder: Path, pool: "LocalPool") -> "Dash":
         importlib.import_module(f"pages.{page.name}")
     session.attach(app.server, data_folder, pool)
     upload.attach(app.server)
+    dataset_download.attach(app.server)
     app.layout = shell.layout
     return app
 
@@ -85,17 +87,36 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
         pool.close()
 
 
+def check(file: Path) -> None:
+    from mvpa_core import DataError
+    from mvpa_study import read_table
+    from mvpa_study.checkup import checkup_text
+
+    try:
+        print(checkup_text(read_table(file)))
+    except DataError as problem:
+        sys.exit(str(problem))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="mvpa", description="Start MVPA Studio and open it.")
     parser.add_argument("--host", default="127.0.0.1", help="address to listen on (%(default)s)")
     parser.add_argument("--port", type=int, default=8050, help="%(default)s; 0 takes a free port")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     parser.add_argument("--version", action="version", version=version("mvpa-studio"))
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    checking = commands.add_parser("check", help="print how a file reads, and its problems")
+    checking.add_argument("file", type=Path, metavar="FILE")
     arguments = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every name
+        sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A page load sends more requests at once than there are threads, which is harmless.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    if arguments.command == "check":
+        check(arguments.file)
+    else:
+        serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,11 @@ window.dash_clientside.shell = {
   currentRefusal(study, refusal) {
     return refusal && refusal.revision >= study.revision ? refusal.text : null;
   },
-  // Changes only when other cells are to be shown, so that editing a setting never rebuilds a tab.
+  // Changes only when other cells or names are to be shown, so that editing a setting never rebuilds a tab.
   activeRecipe(study, previous) {
     const active = study.datasets.find((dataset) => dataset.id === study.active_id);
-    const recipe = JSON.stringify([active?.id, active?.options]);
+    const names = study.datasets.map((dataset) => dataset.name);
+    const recipe = JSON.stringify([active?.id, active?.options, active?.steps, names]);
     return recipe === previous ? window.dash_clientside.no_update : recipe;
   },
   // Redrawing a list replaces its controls, which would send a keyboard user back to the top.
@@ -53,4 +54,15 @@ document.addEventListener("keydown", ({ key }) => {
     menu.open = false;
     menu.querySelector("summary").focus();
   }
+});
+
+// A box that waits for a pause by itself would still hold old text when a button is pressed.
+let pause;
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches(".typed")) return;
+  clearTimeout(pause);
+  pause = setTimeout(() => {
+    if (target !== document.activeElement) return;
+    window.dash_clientside.set_props(JSON.parse(target.id), { value: target.value });
+  }, 500);
 });

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
-from dash import Input, Output, State, callback, ctx, dcc
-from dash.exceptions import PreventUpdate
+from dash import Input, Output, State, callback, dcc
 
 from components.session import STUDY, StudyData, active_dataset
 from mvpa_study.document import Dataset
@@ -37,33 +36,47 @@ class ColumnMenu:
         )
         def fill(_: Any, search: str | None, value: str | None, study: StudyData) -> list[Any]:
             labels = entries(active_dataset(study))
-            if len(labels) > MOST_ENTRIES:
-                return _matching(labels, search or "", value)
-            if list(ctx.triggered_prop_ids.values()) == [id]:
-                raise PreventUpdate
-            return [{"label": label, "value": value} for value, label in labels.items()]
+            return menu_options(labels, search, value)
 
     def layout(self, value: str | None = None) -> dcc.Dropdown:
-        return dcc.Dropdown(
-            id=self.id,
-            options=[value] if value else [],
-            value=value,
-            placeholder=self._placeholder,
-            clearable=False,
-            maxHeight=360,
-            optionHeight=32,
-            search_order="original",
-        )
+        return long_menu(self.id, value, self._placeholder)
 
 
-def _matching(labels: dict[str, str], search: str, chosen: str | None) -> list[dict[str, Any]]:
+def long_menu(
+    id: Any, value: str | tuple[str, ...] | None, placeholder: str, *, clearable: bool = False
+) -> dcc.Dropdown:
+    """A callback fills it from menu_options. A tuple as value lets it take several entries."""
+    return dcc.Dropdown(
+        id=id,
+        options=_as_list(value),
+        value=list(value) if isinstance(value, tuple) else value,
+        multi=isinstance(value, tuple),
+        placeholder=placeholder,
+        clearable=clearable,
+        maxHeight=360,
+        optionHeight=32,
+        search_order="original",
+    )
+
+
+def menu_options(labels: dict[str, str], search: str | None, chosen: Any) -> list[dict[str, Any]]:
+    if len(labels) > MOST_ENTRIES:
+        return _matching(labels, search or "", _as_list(chosen))
+    return [{"label": label, "value": value} for value, label in labels.items()]
+
+
+def _as_list(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def _matching(labels: dict[str, str], search: str, chosen: list[str]) -> list[dict[str, Any]]:
     words = search.casefold().split()
     found = [value for value, label in labels.items() if all(w in label.casefold() for w in words)]
     if words:  # or "met_1" would be buried under met_10 to met_19999
         found.sort(key=lambda value: len(labels[value]))
     shown = dict.fromkeys(islice(found, MOST_ENTRIES))
-    if chosen in labels:  # the menu would drop a value that it does not list
-        shown[chosen] = None
+    # The menu would drop a value that it does not list.
+    shown |= dict.fromkeys(value for value in chosen if value in labels)
     options: list[dict[str, Any]] = [{"label": labels[value], "value": value} for value in shown]
     if len(found) > MOST_ENTRIES:
         rest = f"Type to search {len(found) - MOST_ENTRIES:,} more"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import dash_bootstrap_components as dbc
-from dash import ctx, html
+from dash import ALL, ctx, dcc, get_relative_path, html
 from dash.exceptions import PreventUpdate
 
 
@@ -36,6 +36,24 @@ def field(label: str, control: Any, hint: str | None = None, *, inline: bool = F
     if hint:
         parts.append(html.Span(hint, className="hint"))
     return html.Label(parts, className="field field-inline" if inline else "field")
+
+
+def setting_id(form: Any, name: Any, control: Any = "plain", of: Any = "") -> dict[str, Any]:
+    """The id of a control whose value a form reads. The last two tell callbacks what it offers."""
+    return {"form": form, "setting": name, "control": control, "of": of}
+
+
+def every_setting(form: Any) -> dict[str, Any]:
+    return setting_id(form, ALL, ALL, ALL)
+
+
+def menu(symbol: str, label: str, items: list[Any]) -> html.Details:
+    opener = html.Summary([icon(symbol), label], className="btn btn-quiet")
+    return html.Details([opener, html.Div(items, className="menu-body")], className="menu")
+
+
+def tab_link(text: Any, path: str, look: str = "primary") -> dcc.Link:
+    return dcc.Link(text, href=get_relative_path(path), className=f"btn btn-{look}")
 
 
 def data(**attributes: str) -> dict[str, Any]:

@@ -41,5 +41,9 @@ def toast() -> dbc.Toast:
 def show_error(error: Exception) -> None:
     """The last resort for an error in any callback: say so, and leave the page as it is."""
     message = str(error) if isinstance(error, DataError) else explain_fault(error)
-    shown = {"is_open": True, "header": "That did not work", "children": message, "duration": None}
-    set_props(TOAST, shown)
+    tell("That did not work", message)
+
+
+def tell(header: str, message: str, *, seconds: int | None = None) -> None:
+    shown = {"header": header, "children": message, "duration": seconds and 1000 * seconds}
+    set_props(TOAST, {"is_open": True, **shown})

@@ -3,44 +3,61 @@
 from typing import Any
 
 from dash import ALL, Input, State, callback, ctx, html
+from dash.exceptions import PreventUpdate
 
-from components.controls import field, pressed, select
-from components.session import STUDY, StudyData, edit_dataset, study_output, workspace
+from components.controls import field, select
+from components.session import STUDY, StudyData, edit_recipe, study_output, workspace
 from mvpa_study.document import Dataset
+from mvpa_study.reading import READERS, file_suffix
+from mvpa_study.reading.delimited import read_delimited
+from mvpa_study.reading.labelled import read_labelled
 from mvpa_study.tables.options import DECIMAL_NAMES, ENCODING_NAMES, SEPARATOR_NAMES, ReadOptions
-from mvpa_study.tables.table import Outline
+from mvpa_study.tables.outline import Outline
 
 AUTOMATIC = "automatic choice/"  # no sheet can have a slash in its name
-LISTED_ROWS = 30
+LISTED = 30
 
 
 def read_options(dataset: Dataset, outline: Outline | None) -> html.Div | None:
+    """outline is that of the file as read, or None if it cannot be."""
     if dataset.source.simulated:
         return None
-    rows = {0: "None"} | {row: f"Row {row}" for row in range(1, LISTED_ROWS + 1)}
-    menus: dict[str, dict[Any, str]] = {"separator": SEPARATOR_NAMES, "encoding": ENCODING_NAMES}
-    if sheets := workspace().sheet_names(dataset.source):
-        menus = {"sheet": {name: name for name in sheets}}
-    menus |= {"decimal": DECIMAL_NAMES, "header_row": rows}
-    if dataset.options.match_case is not None or (outline and outline.names("category")):
-        menus["match_case"] = {False: "Ignored", True: "Matters"}
-    if outline and outline.has_codes:
-        menus["codes_are_gaps"] = {True: "Mean “missing”", False: "Are real values"}
     fields = []
-    for name, choices in menus.items():
+    for name, choices in _menus(dataset, outline).items():
         chosen, guess = getattr(dataset.options, name), outline and getattr(outline.options, name)
-        automatic = (
-            f"Automatic: {choices[guess]}" if chosen is None and guess in choices else "Automatic"
-        )
-        if name == "codes_are_gaps":  # never guessed
-            automatic = "Please choose"
+        guessed = chosen is None and guess in choices
         menu = select(
-            {AUTOMATIC: automatic} | choices,
+            {AUTOMATIC: f"{choices[guess]} (automatic)" if guessed else "Automatic"} | choices,
             AUTOMATIC if chosen is None else chosen,
             id={"read_option": name},
         )
         fields.append(field(ReadOptions.model_fields[name].title or name, menu))
     return html.Div(fields, className="read-options")
+
+
+def _menus(dataset: Dataset, outline: Outline | None) -> dict[str, dict[Any, str]]:
+    reader, options = READERS[file_suffix(dataset.source.file_name)], dataset.options
+    menus: dict[str, dict[Any, str]] = {}
+    if reader is read_delimited:
+        menus = {"separator": SEPARATOR_NAMES, "encoding": ENCODING_NAMES}
+    elif sheets := workspace().sheet_names(dataset.source):
+        menus = {"sheet": {name: name for name in sheets}}
+    if reader is not read_labelled:
+        menus |= {
+            "decimal": DECIMAL_NAMES,
+            "transposed": {False: "A person", True: "A variable"},
+            "header_row": {0: "None"} | {row: f"Row {row}" for row in range(1, LISTED + 1)},
+            "units_row": {False: "Data", True: "Units, to skip"},
+            "footer_rows": {0: "None"} | {count: str(count) for count in range(1, LISTED + 1)},
+        }
+    # Any other column can be made the id through its type in the grid.
+    names = (
+        [*list(outline.by_name)[:LISTED], *outline.names("id", "text")[:LISTED]] if outline else []
+    )
+    menus["id_column"] = {"": "None"} | {name: name for name in [*names, options.id_column] if name}
+    if options.match_case is not None:
+        menus["match_case"] = {False: "Ignored", True: "Matters"}
+    return menus
 
 
 @callback(
@@ -50,8 +67,10 @@ def read_options(dataset: Dataset, outline: Outline | None) -> html.Div | None:
     prevent_initial_call=True,
 )
 def change_option(_values: list[str], study: StudyData) -> StudyData:
-    name, value = pressed()["read_option"], ctx.triggered[0]["value"]
+    if len(ctx.triggered_prop_ids) != 1:  # the menus were drawn or taken away
+        raise PreventUpdate
+    name, value = ctx.triggered_id["read_option"], ctx.triggered[0]["value"]
     change = {name: None if value == AUTOMATIC else value}
-    return edit_dataset(
-        study, lambda dataset: dataset.changed(options=dataset.options.changed(**change))
+    return edit_recipe(
+        study, lambda dataset: dataset.changed(options=dataset.options.with_choices(change))
     )

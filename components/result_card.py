@@ -17,7 +17,7 @@ from dash import (
     set_props,
 )
 
-from components.controls import data, field, icon, pressed, select
+from components.controls import data, field, menu, pressed, select
 from components.data_grid import result_table
 from components.notices import notice
 from components.session import workspace
@@ -34,6 +34,7 @@ GRAPH_CONFIG: Any = {
     "showTips": False,
 }
 TEXT_SIZES = {10: "Small", 12: "Normal", 14: "Large", 17: "Very large"}
+LONG_TABLE = 15
 DEFAULT_OPTIONS = {
     "mode": "figure",
     "rotated": False,
@@ -76,6 +77,10 @@ def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.S
         for index, name in enumerate(panel.selectors)
     ]
     tools = [_mode_switch(key), _options_menu(key, view)] if view.chart else []
+    if not view.chart and view.n_rows > LONG_TABLE and view.having("label"):
+        search = _search_box(key)
+        search.placeholder, search.className = "Search", "card-search"
+        tools = [search]
     return html.Section(
         [
             html.Header(
@@ -108,9 +113,13 @@ def _contents(view: View, options: dict[str, Any]) -> list[Any]:
     if view.chart is None or options["mode"] == "table":
         return [*parts, result_table(shown)]
     size = int(options["size"]) if options["size"] in map(str, TEXT_SIZES) else Style.text_size
-    figure = draw(shown, Style(rotated=bool(options["rotated"]), text_size=size))
+    return [*parts, graph(shown, Style(rotated=bool(options["rotated"]), text_size=size))]
+
+
+def graph(view: View, style: Style) -> dcc.Graph:
+    figure = draw(view, style)
     height = {"height": figure["layout"]["height"]}
-    return [*parts, dcc.Graph(figure=figure, config=GRAPH_CONFIG, responsive=True, style=height)]
+    return dcc.Graph(figure=figure, config=GRAPH_CONFIG, responsive=True, style=height)
 
 
 def _filtered(view: View, options: dict[str, Any]) -> View:
@@ -131,6 +140,11 @@ def _mode_switch(key: str) -> dbc.RadioItems:
     )
 
 
+def _search_box(key: str) -> dbc.Input:
+    id = part("option", key, "search")
+    return dbc.Input(id=id, value="", size="sm", debounce=300, placeholder="BMI, HDL")
+
+
 def _options_menu(key: str, view: View) -> html.Details:
     def option(name: str) -> dict[str, Any]:
         return {"id": part("option", key, name), "value": DEFAULT_OPTIONS[name]}
@@ -138,10 +152,7 @@ def _options_menu(key: str, view: View) -> html.Details:
     controls = [field("Text size", select(TEXT_SIZES, **option("size")))]
     if view.chart and view.chart.kind in ("bars", "stacked"):
         controls = [
-            field(
-                "Only names that contain",
-                dbc.Input(**option("search"), size="sm", debounce=300, placeholder="BMI, HDL"),
-            ),
+            field("Only names that contain", _search_box(key)),
             field(
                 "Only values of at least",
                 dbc.Input(
@@ -157,7 +168,9 @@ def _options_menu(key: str, view: View) -> html.Details:
             dbc.Switch(**option("by_size"), label="Sort by size"),
             dbc.Switch(**option("rotated"), label="Rotate"),
         ]
-    return _menu("sliders", "Options", controls)
+    elif view.chart and view.chart.kind in ("heatmap", "gaps"):
+        controls.append(dbc.Switch(**option("rotated"), label="Rotate"))
+    return menu("sliders", "Options", controls)
 
 
 def _download_menu(key: str, view: View) -> html.Details:
@@ -169,12 +182,7 @@ def _download_menu(key: str, view: View) -> html.Details:
         html.Button(text, className="menu-item", id=part("file", key, kind))
         for kind, text in FILE_KINDS.items()
     ]
-    return _menu("download", "Download", images + files)
-
-
-def _menu(symbol: str, label: str, items: list[Any]) -> html.Details:
-    opener = html.Summary([icon(symbol), label], className="btn btn-quiet")
-    return html.Details([opener, html.Div(items, className="menu-body")], className="menu")
+    return menu("download", "Download", images + files)
 
 
 def _chosen(

@@ -107,7 +107,7 @@ def _menu_entries(role: Role, dataset: Dataset) -> dict[str, str]:
 
 
 def _outcome_entries(dataset: Dataset) -> dict[str, str]:
-    return {name: name for name in workspace().outline(dataset).offered(categories=False)}
+    return {name: name for name in workspace().outline(dataset).offered("numbers")}
 
 
 def _add_groups(

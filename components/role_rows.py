@@ -10,7 +10,7 @@ from mvpa_study.analyses.pattern.settings import Covariate
 from mvpa_study.phrases import counted, listed
 from mvpa_study.records import fingerprint
 from mvpa_study.tables.groups import Group
-from mvpa_study.tables.table import Outline
+from mvpa_study.tables.outline import Outline
 
 COLUMN_ENTRIES = {"joint": "Number", "categories": "Categories"}
 GROUP_ENTRIES = {

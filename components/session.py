@@ -15,6 +15,7 @@ from dash import Output
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
+from components.notices import tell
 from mvpa_core import DataError
 from mvpa_study.document import Dataset, Study
 from mvpa_study.faults import explain_fault
@@ -77,6 +78,23 @@ def edit_dataset(data: StudyData, change: Callable[[Dataset], Dataset]) -> Study
         return study.with_dataset(change(active_dataset(study)))
 
     return edit_study(apply)
+
+
+def edit_recipe(data: StudyData, change: Callable[[Dataset], Dataset]) -> StudyData:
+    """Change the steps or options that this tab shows, unless they are no longer the latest.
+
+    That happens on a double click, or after an edit in another tab. The page then catches up.
+    """
+    shown = active_dataset(data)
+
+    def apply(latest: Dataset) -> Dataset:
+        if latest.recipe == shown.recipe:
+            return change(latest)
+        if change(shown).recipe != latest.recipe:
+            tell("Nothing was changed", "The steps had changed meanwhile. Look, and try again.")
+        return latest
+
+    return edit_dataset(data, apply)
 
 
 def _owner_secret() -> str:

@@ -118,7 +118,7 @@ def _size(study: Study) -> str:
         outline = workspace().outline(study.active)
     except DataError:
         return "Cannot be read"
-    size = outline.size_in_words
+    size = outline.size_in_words + (", with a broken step" if outline.halt else "")
     return f"{size}, simulated" if study.active.source.simulated else size
 
 

@@ -31,7 +31,9 @@ def _receive() -> flask.Response:
 
 
 def drop_zone(*, compact: bool) -> html.Div:
-    limits = f"CSV or Excel, up to {MOST_BYTES // 10**6:,} MB, with one row per person."
+    limits = (
+        f"CSV, Excel, SPSS or Stata, up to {MOST_BYTES // 10**6:,} MB, with one row per person."
+    )
     invitation = html.Strong("Drop another file here" if compact else "Drop a spreadsheet here")
     cancel = button("Cancel", **data(upload="cancel"))
     progress = [html.Span("Uploading", role="status"), html.Progress(max="1"), cancel]

@@ -46,13 +46,24 @@ class PickerRequest(Record):
     title: str
     columns: tuple[str, ...]
     editing: Group | None = None
+    selected: tuple[str, ...] = ()
+    blank: str = ""  # what it means to select nothing, where that is allowed
 
 
 class VariablePicker:
-    """Make one when a page is imported. To open it, write a PickerRequest to its request Store."""
+    """Make one when a page is imported. To open it, write a PickerRequest to its request Store.
 
-    def __init__(self, prefix: str, on_pick: Pick) -> None:
-        self._prefix, self._on_pick = prefix, on_pick
+    With on_pick it adds groups to a role. With on_select it hands over a plain list of columns.
+    """
+
+    def __init__(
+        self,
+        prefix: str,
+        on_pick: Pick = lambda dataset, *_: dataset,
+        *,
+        on_select: Callable[[PickerRequest, tuple[str, ...]], None] | None = None,
+    ) -> None:
+        self._prefix, self._on_pick, self._on_select = prefix, on_pick, on_select
         self.request = self._id("request")
         self._register_opening()
         self._register_choosing()
@@ -73,7 +84,12 @@ class VariablePicker:
 
     def _contents(self, request: PickerRequest, dataset: Dataset) -> list[Any]:
         outline, editing = workspace().outline(dataset), request.editing
-        rows = [{"name": name, "values": outline.column(name).summary} for name in request.columns]
+        rows = [
+            {"name": c.name, "values": c.label or c.summary}
+            for c in map(outline.column, request.columns)
+        ]
+        selected = editing.columns if editing else request.selected
+        plain = self._on_select is not None
         variables = grid(
             [
                 {"field": "name", "headerName": "Variable", "flex": 3, "tooltipField": "name"},
@@ -94,12 +110,12 @@ class VariablePicker:
                     "selectAll": "filtered",
                 },
                 "selectionColumnDef": {"width": 44},
-                "localeText": {"noRowsToShow": "Every suitable column already has a role."},
+                "localeText": {"noRowsToShow": "There is no suitable column left."},
             },
             id=self._id("grid"),
             rowData=rows,
             getRowId="params.data.name",
-            selectedRows={"ids": list(editing.columns)} if editing else [],
+            selectedRows={"ids": list(selected)} if selected else [],
         )
         tools = [
             dbc.Input(
@@ -113,7 +129,8 @@ class VariablePicker:
             button("Select all matching", **data(pick="matching")),
             button("Clear", "quiet", **data(pick="none")),
         ]
-        tip = html.Span("Click to select. Shift-click selects a range.", className="hint")
+        blank = f" With none selected: {request.blank.lower()}." if request.blank else ""
+        tip = html.Span(f"Click to select. Shift-click selects a range.{blank}", className="hint")
         body = [
             html.Div(
                 [html.Div(tools, className="actions"), variables, tip], className="picker-list"
@@ -125,7 +142,7 @@ class VariablePicker:
         name = dbc.Input(
             id=self._id("name"),
             value=editing.name if editing else "",
-            placeholder="Such as Adiposity",
+            placeholder="Optional, to save them" if plain else "Such as Adiposity",
             size="sm",
             autocomplete="off",
             maxlength=100,
@@ -134,8 +151,12 @@ class VariablePicker:
             html.Div(id=self._id("message"), className="picker-message"),
             html.Strong(id=self._id("count"), role="status"),
             field("Group name", name, inline=True),
-            button("Add one by one", id=self._id("singly"), hidden=editing is not None),
-            button("Save group" if editing else "Add as group", "primary", id=self._id("together")),
+            button("Add one by one", id=self._id("singly"), hidden=plain or bool(editing)),
+            button(
+                "Use these" if plain else "Save group" if editing else "Add as group",
+                "primary",
+                id=self._id("together"),
+            ),
         ]
         return [
             dbc.ModalHeader(html.H2(request.title)),
@@ -253,8 +274,13 @@ class VariablePicker:
         self, dataset: Dataset, request: PickerRequest, columns: tuple[str, ...], name: str | None
     ) -> Dataset:
         replacing = request.editing.name if request.editing else None
-        if not columns:
+        if not (columns or request.blank):
             raise DataError("Select at least one variable.")
+        if self._on_select:
+            if name and columns:
+                dataset = dataset.with_group(Group(name=name, columns=columns))
+            self._on_select(request, columns)
+            return dataset
         if name is None or (len(columns) == 1 and not name):
             return self._on_pick(
                 dataset, request.purpose, list(map(Group.of_column, columns)), replacing

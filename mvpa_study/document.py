@@ -6,17 +6,9 @@ from pydantic import Field, JsonValue, model_validator
 
 from mvpa_core import DataError
 from mvpa_study.phrases import quoted
-from mvpa_study.records import Handle, Name, Record, fingerprint, new_handle
+from mvpa_study.records import Handle, Name, Record, new_handle
+from mvpa_study.steps.recipe import AnyStep, Recipe
 from mvpa_study.tables.groups import Group
-from mvpa_study.tables.options import ReadOptions
-
-
-class Source(Record):
-    """An uploaded file, which never changes."""
-
-    handle: Handle
-    file_name: Name
-    simulated: bool = False
 
 
 class Run(Record):
@@ -24,6 +16,7 @@ class Run(Record):
 
     job: Handle
     fingerprint: Handle
+    recipe: Handle
 
 
 class Analysis(Record):
@@ -32,18 +25,26 @@ class Analysis(Record):
     runs: tuple[Run, ...] = ()
 
 
-class Dataset(Record):
+class UndoneStep(Record):
+    place: int = Field(ge=0)
+    step: AnyStep
+
+
+class Dataset(Recipe):
     id: Handle = Field(default_factory=new_handle)
     name: Name = Field(title="Dataset name")
-    source: Source
-    options: ReadOptions = ReadOptions()
+    undone: tuple[UndoneStep, ...] = ()  # the last is the one to redo
     groups: tuple[Group, ...] = ()
     analyses: dict[str, Analysis] = Field(default_factory=dict)
 
     @property
-    def recipe(self) -> str:
-        """A fingerprint of everything that decides the cells."""
-        return fingerprint(self.source.handle, self.options)
+    def runs(self) -> list[Run]:
+        return [run for analysis in self.analyses.values() for run in analysis.runs]
+
+    def copied(self, name: str) -> Self:
+        """A dataset of its own, with the same recipe, groups and settings, and no results."""
+        settings = {kind: Analysis(settings=of.settings) for kind, of in self.analyses.items()}
+        return self.changed(id=new_handle(), name=name, undone=(), analyses=settings)
 
     def analysis(self, kind: str) -> Analysis:
         return self.analyses.get(kind, Analysis())
@@ -80,6 +81,12 @@ class Study(Record):
     def active(self) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.id == self.active_id), None)
 
+    def dataset(self, dataset_id: str) -> Dataset:
+        for dataset in self.datasets:
+            if dataset.id == dataset_id:
+                return dataset
+        raise DataError("That dataset has been removed. Reload the page to continue.")
+
     def with_new_dataset(self, dataset: Dataset) -> Self:
         """Add a dataset under a name of its own, and make it the active one."""
         taken, name, copy = {other.name for other in self.datasets}, dataset.name, 1
@@ -88,6 +95,11 @@ class Study(Record):
             name = f"{dataset.name} ({copy})"
         datasets = (*self.datasets, dataset.changed(name=name))
         return self.changed(datasets=datasets, active_id=dataset.id)
+
+    def with_name(self, dataset_id: str, name: str) -> Self:
+        if any(other.name == name and other.id != dataset_id for other in self.datasets):
+            raise DataError(f"There is already a dataset {quoted(name)}. Choose another name.")
+        return self.with_dataset(self.dataset(dataset_id).changed(name=name))
 
     def with_dataset(self, dataset: Dataset) -> Self:
         return self.changed(datasets=[dataset if d.id == dataset.id else d for d in self.datasets])

@@ -9,7 +9,7 @@ from mvpa_study.analyses import METHODS
 from mvpa_study.document import Dataset, Study
 from mvpa_study.example import EXAMPLE_NAME, simulate_cohort
 from mvpa_study.storage.workspace import Workspace
-from mvpa_study.tables.table import Outline
+from mvpa_study.tables.outline import Outline
 
 
 def import_file(workspace: Workspace, file_name: str, content: IO[bytes]) -> Study:
@@ -17,17 +17,25 @@ def import_file(workspace: Workspace, file_name: str, content: IO[bytes]) -> Stu
     source = workspace.add_source(file_name, content)
     dataset = Dataset(name=Path(source.file_name).stem, source=source)
     study = workspace.edit(lambda study: study.with_new_dataset(dataset))
-    earlier = [
-        d for d in study.datasets[:-1] if (d.groups or d.analyses) and not d.source.simulated
-    ]
+    earlier = [d for d in study.datasets[:-1] if _is_set_up(d) and not d.source.simulated]
     if not earlier:
         return study
     try:
         outline = workspace.outline(dataset)
     except DataError:
         return study
-    prepared = _with_earlier_work(study.datasets[-1], earlier[-1], outline)
-    return workspace.edit(lambda latest: latest.with_dataset(prepared))
+
+    def prepare(latest: Study) -> Study:
+        new = latest.dataset(dataset.id)
+        if _is_set_up(new):  # set up in another tab while the file was being read
+            return latest
+        return latest.with_dataset(_with_earlier_work(new, earlier[-1], outline))
+
+    return workspace.edit(prepare)
+
+
+def _is_set_up(dataset: Dataset) -> bool:
+    return bool(dataset.groups) or any(of.settings for of in dataset.analyses.values())
 
 
 def _with_earlier_work(dataset: Dataset, earlier: Dataset, outline: Outline) -> Dataset:
@@ -47,7 +55,8 @@ def with_example(study: Study, workspace: Workspace) -> Study:
     A copy that the user has changed is their work, so it is kept and a fresh one is added.
     """
     for dataset in study.datasets:
-        if dataset.source.simulated and all(
+        untouched = dataset.source.simulated and not dataset.steps
+        if untouched and all(
             method.settings_of(dataset) == method.example() for method in METHODS.values()
         ):
             return study.changed(active_id=dataset.id)

@@ -13,9 +13,10 @@ from mvpa_study.records import Record
 
 # What a column is to the figure. "rest" is what the values leave, and "fit" is a second estimate.
 Role = Literal[
-    "label", "group", "value", "low", "high", "inner_low", "inner_high", "fit", "rest", "share"
-]
-ChartKind = Literal["bars", "stacked", "heatmap", "validation"]
+    "label", "group", "facet", "position", "value", "low", "high", "inner_low", "inner_high", "fit",
+    "rest", "share",
+]  # fmt: skip
+ChartKind = Literal["bars", "stacked", "heatmap", "gaps", "validation", "histograms", "quantiles"]
 
 
 class Column(Record):
@@ -48,6 +49,7 @@ class Chart(Record):
     reference: float | None = None  # a cut-off to draw as a line
     highlight: int | None = None  # the row to emphasize
     upright: bool = False  # bars stand until they are rotated
+    plots_across: int = 4  # of small plots
 
 
 class View(Record):
@@ -72,7 +74,8 @@ class View(Record):
             return self
         names = zip(*(c.values for c in self.having("label") + self.having("group")), strict=True)
         texts = ["\n".join(map(str, row)).casefold() for row in names]
-        values = np.abs(np.nan_to_num(np.array([column.values for column in self.having("value")])))
+        drawn = [column.values for column in self.having("value")] or [[0.0] * self.n_rows]
+        values = np.abs(np.nan_to_num(np.array(drawn)))
         sizes = values.sum(axis=0) if self.having("rest") else values.max(axis=0)
         order = np.argsort(-sizes, kind="stable") if by_size else range(self.n_rows)
         rows = [
@@ -89,6 +92,7 @@ class Panel(Record):
     title: str
     views: tuple[View, ...]
     selectors: tuple[str, ...] = ()  # what the views differ in, such as ("Measure",)
+    personal: bool = False  # names people or shows their values, so a report needs leave to use it
 
 
 class Headline(Record):
@@ -101,7 +105,7 @@ class Findings(Record):
 
     title: str
     headlines: tuple[Headline, ...]
-    summary: tuple[str, ...]
+    summary: tuple[str, ...]  # names nobody
     cautions: tuple[str, ...]
     settings: tuple[tuple[str, str], ...]  # in words, for the page and for every export
     panels: tuple[Panel, ...]

@@ -8,19 +8,29 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def number(value: float, spec: str) -> str:
-    """Format with a true minus sign, and without the sign of a rounded-off negative zero."""
+    """Format with a true minus sign, and without the sign of a rounded-off negative zero.
+
+    "significant" gives four digits, and whole numbers in full.
+    """
+    if spec == "significant":
+        spec = ",.0f" if 1000 <= abs(value) < 1e12 else ".4g"
     return format(value, "z" + spec).replace("inf", "∞").replace("-", "−")
+
+
+def short_number(value: float) -> str:
+    return number(value, "significant")
 
 
 def percent(fraction: float, decimals: int = 1) -> str:
     return number(100 * fraction, f".{decimals}f") + "%"
 
 
-def listed(items: Iterable[object], most: int = 5) -> str:
-    """Join as "a, b and c", or as "a, b and 7 more" past most items."""
+def listed(items: Iterable[object], most: int = 5, *, total: int = 0) -> str:
+    """Join as "a, b and c", or as "a, b and 7 more". With total, items may be just the first."""
     names = [str(item) for item in items]
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most:,} more"]
+    total = total or len(names)
+    if total > most + 1:
+        names = [*names[:most], f"{total - most:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 

@@ -21,8 +21,9 @@ class Record(BaseModel):
 
     def changed(self, **changes: Any) -> Self:
         """Return a validated copy. A refusal names the setting as the user sees it."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
         try:
-            return self.model_validate({**dict(self), **changes})
+            return self.model_validate({**fields, **changes})
         except ValidationError as invalid:
             error = invalid.errors()[0]
             field = type(self).model_fields.get(str(error["loc"][0])) if error["loc"] else None

@@ -1,49 +1,42 @@
-"""The Import tab: upload a file or take the example, and check how it was read."""
+"""The Import tab: upload a file or take the example, check how it was read, and mend it."""
 
 from typing import Any
 
 import dash
-from dash import Input, Output, State, callback, dcc, html, no_update
+from dash import Input, Output, State, callback, html, no_update
 
 from components.analysis_page import open_worked_example
-from components.controls import button, icon, page_heading, pressed
-from components.data_grid import MOST_GRID_COLUMNS, dataset_grid
-from components.notices import notice, notice_list
+from components.checks import check_list
+from components.controls import button, icon, page_heading, pressed, tab_link
+from components.dataset_grid import dataset_grid
+from components.dataset_panel import dataset_header
+from components.notices import notice
 from components.read_options import read_options
-from components.session import (
-    STUDY,
-    StudyData,
-    active_dataset,
-    edit_study,
-    read_study,
-    study_output,
-    workspace,
-)
+from components.session import STUDY, StudyData, edit_study, read_study, study_output, workspace
 from components.shell import LOCATION, register_tab
+from components.step_list import step_list
 from components.upload import drop_zone
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN
-from mvpa_study.document import Dataset
+from mvpa_study.document import Dataset, Study
 from mvpa_study.importing import with_example
 from mvpa_study.phrases import quoted
-from mvpa_study.tables.table import Outline
 
-LOAD_EXAMPLE, RUN_EXAMPLE = "import-example", "import-worked-example"
-REMOVE, CONFIRM = "import-remove", "import-confirm"
+LOAD_EXAMPLE, RUN_EXAMPLE, JOIN = "import-example", "import-worked-example", "import-join"
+SIMULATED = "These data are simulated. All measurements but age are on a log10 scale."
 
 
 def layout(study: StudyData | None = None, **_query: Any) -> html.Div:
-    dataset = read_study(study).active
+    document = read_study(study)
+    dataset = document.active
     heading = page_heading(
         "Import", "Bring in a spreadsheet, and check that it was read as you meant it."
     )
     sources = html.Div(
         [drop_zone(compact=dataset is not None), _example_offer()], className="sources"
     )
-    return html.Div(
-        [heading, sources, _preview(dataset) if dataset else None],
-        key=dataset.recipe if dataset else "",
-    )
+    preview = html.Div(_preview(document, dataset), className="stack") if dataset else None
+    return html.Div([heading, sources, preview], key=dataset.id + dataset.recipe if dataset else "")
 
 
 def _example_offer() -> html.Section:
@@ -57,46 +50,34 @@ def _example_offer() -> html.Section:
     return html.Section(parts, className="panel example-offer")
 
 
-def _preview(dataset: Dataset) -> html.Section:
-    actions: list[Any] = [button("Remove", "quiet", symbol="trash", id=REMOVE)]
+def _preview(study: Study, dataset: Dataset) -> list[Any]:
     try:
-        outline = workspace().outline(dataset)
+        table = workspace().table(dataset)
     except DataError as problem:
-        size, body = dataset.source.file_name, [notice(str(problem)), read_options(dataset, None)]
-    else:
-        size = outline.size_in_words
-        body = [read_options(dataset, outline), *_remarks(dataset, outline), dataset_grid(outline)]
-        onward: list[Any] = ["Continue to pattern analysis", icon("arrow-right")]
-        actions.append(
-            dcc.Link(onward, href=dash.get_relative_path("/pattern"), className="btn btn-primary")
-        )
-    header = html.Header(
-        [
-            html.H2(dataset.name),
-            html.Span(size, className="hint"),
-            html.Div(actions, className="actions"),
-        ]
-    )
-    question = f"Remove {quoted(dataset.name)}, with its groups and results? Your own file stays."
-    return html.Section(
-        [header, *body, dcc.ConfirmDialog(id=CONFIRM, message=question)],
-        id="import-preview",
-        className="panel",
-    )
-
-
-def _remarks(dataset: Dataset, outline: Outline) -> list[Any]:
-    notes = list(outline.notes)
-    if dataset.source.simulated:
-        notes.append("These data are simulated. All measurements but age are on a log10 scale.")
-    if len(outline.columns) > MOST_GRID_COLUMNS:
-        notes.append(
-            f"The preview shows the first {MOST_GRID_COLUMNS} columns. All can be analysed."
-        )
-    faults = [
-        text for column in outline.columns for text in (column.problem, column.caution) if text
+        parts = [dataset_header(dataset, None), notice(str(problem)), read_options(dataset, None)]
+        return [html.Section(parts, id="import-preview", className="panel")]
+    outline, earlier = table.outline, _earlier_file(study)
+    join = earlier and button(f"Join to {quoted(earlier.name, 16)}", symbol="link-45deg", id=JOIN)
+    onward = tab_link(["Continue to pattern analysis", icon("arrow-right")], "/pattern")
+    parts = [
+        dataset_header(dataset, outline, join, onward),
+        notice(outline.halt) if outline.halt else None,
+        read_options(dataset, workspace().outline(dataset.up_to(0))),
+        notice(SIMULATED, "info") if dataset.source.simulated else None,
+        check_list(table),
+        dataset_grid(outline),
     ]
-    return [notice_list(faults, "caution"), notice_list(notes, "info")]
+    steps = step_list(dataset, outline) if dataset.steps or dataset.undone else None
+    return [html.Section(parts, id="import-preview", className="panel"), steps]
+
+
+def _earlier_file(study: Study) -> Dataset | None:
+    """The dataset that a file just imported is most likely to belong with."""
+    *earlier, newest = study.datasets
+    if newest.id != study.active_id or newest.source.simulated:
+        return None
+    files = (d for d in reversed(earlier) if d.source != newest.source and not d.source.simulated)
+    return next(files, None)
 
 
 @callback(
@@ -112,20 +93,18 @@ def use_example(_load: int, _run: int) -> tuple[StudyData, Any]:
     return edit_study(lambda study: with_example(study, workspace())), no_update
 
 
-@callback(Output(CONFIRM, "displayed"), Input(REMOVE, "n_clicks"), prevent_initial_call=True)
-def ask_before_removing(clicks: int | None) -> bool:
-    return bool(clicks)
-
-
 @callback(
     study_output(),
-    Input(CONFIRM, "submit_n_clicks"),
+    Output(LOCATION, "href", allow_duplicate=True),
+    Input(JOIN, "n_clicks"),
     State(STUDY, "data"),
     prevent_initial_call=True,
 )
-def remove_dataset(_clicks: int, study: StudyData) -> StudyData:
+def start_join(_clicks: int, study: StudyData) -> tuple[StudyData, str]:
     pressed()
-    return edit_study(lambda latest: latest.without_dataset(active_dataset(study).id))
+    earlier = _earlier_file(read_study(study))
+    switched = edit_study(lambda latest: latest.changed(active_id=earlier and earlier.id))
+    return switched, dash.get_relative_path("/preprocess") + "?step=join"
 
 
 register_tab("Import", "/", layout, section="Data", symbol="upload", order=10)

@@ -4,14 +4,13 @@ from typing import Any
 
 from dash import Input, Output, State, callback, html
 
-from components.analysis_page import AnalysisPage
-from components.controls import button, data, field
+from components.analysis_page import FORM, AnalysisPage
+from components.controls import button, data, field, setting_id
 from components.role_editor import ROLES_DRAWN, role_editor
 from components.session import STUDY, StudyData, active_dataset
 from components.settings_form import (
     number_box,
     read_fields,
-    setting_id,
     settings_fields,
     typed_count,
 )
@@ -39,7 +38,7 @@ def form(settings: PatternSettings) -> list[Any]:
             open=bool(settings.components),
         ),
         html.Details(
-            [html.Summary("Advanced"), *settings_fields(PATTERN.kind, settings, ADVANCED)],
+            [html.Summary("Advanced"), *settings_fields(FORM, settings, ADVANCED)],
             className="fold",
         ),
     ]
@@ -52,7 +51,7 @@ def apply_form(settings: PatternSettings, typed: dict[str, Any]) -> PatternSetti
         for key in [fingerprint(model)]
     }
     return settings.changed(
-        **read_fields(settings, {name: typed[name] for name in ADVANCED if name in typed}),
+        **read_fields(settings, typed),
         components={model: count for model, count in counts.items() if count is not None},
     )
 
@@ -68,9 +67,7 @@ def draw_counts(_roles: str, study: StudyData) -> list[Any]:
     return [
         field(
             model,
-            number_box(
-                setting_id(PATTERN.kind, fingerprint(model)), settings.components.get(model)
-            ),
+            number_box(setting_id(FORM, fingerprint(model)), settings.components.get(model)),
             inline=True,
         )
         for model in settings.model_names

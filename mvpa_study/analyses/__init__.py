@@ -2,7 +2,12 @@
 
 from typing import Any
 
+from mvpa_study.analyses.inspect import INSPECT
 from mvpa_study.analyses.method import Method
 from mvpa_study.analyses.pattern import PATTERN
 
-METHODS: dict[str, Method[Any]] = {method.kind: method for method in [PATTERN]}
+_ALL: list[Method[Any]] = [
+    INSPECT,
+    PATTERN,
+]
+METHODS = {method.kind: method for method in _ALL}

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from mvpa_study.document import Dataset
+from mvpa_study.fields import named_columns
 from mvpa_study.panels import Findings
 from mvpa_study.records import Record
-from mvpa_study.tables.table import Outline, Table
+from mvpa_study.tables.outline import Outline
+from mvpa_study.tables.table import Table
 
 Report: TypeAlias = Callable[[float, str], None]
 """Called with the share of the work done and what is being done. It may raise to cancel."""
@@ -26,7 +28,7 @@ class Settings(Record):
 
     def carried_over(self, outline: Outline) -> Self | None:
         """Return the settings to start from on another table, or None if they do not fit it."""
-        raise NotImplementedError
+        return self if outline.by_name.keys() >= set(named_columns(self)) else None
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -39,6 +41,7 @@ class Method(Generic[SettingsT]):
     analyse: Callable[[Table, SettingsT, Report], Any]
     present: Callable[[Any], Findings]
     example: Callable[[], SettingsT]  # settings for the simulated cohort
+    live: bool = False  # quick enough to run whenever the data or settings change
 
     def run(self, table: Table, settings: SettingsT, report: Report = silently) -> Findings:
         return self.present(self.analyse(table, settings, report))

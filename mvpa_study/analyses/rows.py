@@ -8,17 +8,21 @@ import pandas as pd
 from mvpa_core import DataError
 from mvpa_study.panels import Panel, View, text_column
 from mvpa_study.phrases import counted, listed
-from mvpa_study.tables.table import Table
+from mvpa_study.tables.table import Rows, Table
 
 FEWEST_ROWS = 8
 
 
 @dataclass(frozen=True)
 class Sample:
-    n_used: int
+    rows: Rows  # the positions of those that are used
     left_out: list[str]  # the rows' labels
     missing: list[str]  # for each of them, the columns without a value
     gaps: dict[str, int]  # by column, most first
+
+    @property
+    def n_used(self) -> int:
+        return len(self.rows)
 
     @property
     def sentence(self) -> str:
@@ -26,7 +30,7 @@ class Sample:
             return f"All {self.n_used:,} rows were used; nobody was left out."
         return (
             f"{self.n_used:,} of {self.n_used + len(self.left_out):,} rows were used, the same in "
-            f"every model. Left out for gaps in {self.gap_counts}: {listed(self.left_out)}."
+            f"every model. The others have gaps in {self.gap_counts}."
         )
 
     @property
@@ -47,19 +51,20 @@ class Sample:
             reading="These rows lack a value in a column that the analysis uses.",
             columns=(text_column("Row", self.left_out, "label"), text_column("Gaps", self.missing)),
         )
-        return [Panel(key="left-out", title="Rows left out", views=(view,))]
+        return [Panel(key="left-out", title="Rows left out", views=(view,), personal=True)]
 
 
 def complete_rows(table: Table, columns: list[str]) -> tuple[pd.DataFrame, Sample]:
     """Return the given columns in the rows that have a value in all of them."""
-    frame = table.frame[columns]
-    absent = frame.isna().to_numpy()
-    incomplete, names, counts = absent.any(axis=1), np.array(columns), absent.sum(axis=0)
+    names = np.array([name for name in columns if table.outline.column(name).n_missing], dtype=str)
+    absent = np.array([table.gaps(name) for name in names], dtype=bool)
+    absent = absent.reshape(len(names), table.outline.n_rows).T
+    incomplete, counts = absent.any(axis=1), absent.sum(axis=0)
     sample = Sample(
-        n_used=int((~incomplete).sum()),
-        left_out=table.row_labels(np.flatnonzero(incomplete)),
+        rows=np.flatnonzero(~incomplete),
+        left_out=table.row_names.labels(np.flatnonzero(incomplete)),
         missing=[listed(names[row]) for row in absent[incomplete]],
-        gaps={columns[i]: int(counts[i]) for i in np.argsort(-counts, kind="stable") if counts[i]},
+        gaps={str(names[i]): int(counts[i]) for i in np.argsort(-counts, kind="stable")},
     )
     if sample.n_used < FEWEST_ROWS:
         remedy = (
@@ -69,4 +74,4 @@ def complete_rows(table: Table, columns: list[str]) -> tuple[pd.DataFrame, Sampl
             f"Only {counted(sample.n_used, 'row')} can be used, and validation needs at least "
             f"{FEWEST_ROWS}.{remedy}"
         )
-    return frame.iloc[np.flatnonzero(~incomplete)], sample
+    return table.select(columns, sample.rows), sample

@@ -4,7 +4,8 @@ They are plain dictionaries, because Plotly's validating classes take longer tha
 """
 
 from mvpa_study.figures.bars import bar_figure, stacked_figure
-from mvpa_study.figures.heatmap import heatmap_figure
+from mvpa_study.figures.heatmap import gaps_figure, heatmap_figure
+from mvpa_study.figures.multiples import histograms_figure, quantiles_figure
 from mvpa_study.figures.template import Figure, Style
 from mvpa_study.figures.validation import validation_figure
 from mvpa_study.panels import View
@@ -15,6 +16,9 @@ DRAWINGS = {
     "bars": bar_figure,
     "stacked": stacked_figure,
     "heatmap": heatmap_figure,
+    "gaps": gaps_figure,
+    "histograms": histograms_figure,
+    "quantiles": quantiles_figure,
     "validation": validation_figure,
 }
 

@@ -127,7 +127,11 @@ class Facets:
         room = MOST_UPRIGHT_LABELS * 12 // self.style.text_size if self.upright else MOST_BARS
         ticks = range(0, count, -(-count // (30 if self.dense else room)) or 1)
         ends = [-0.6, count - 0.4]
-        crowded = self.upright and sum(len(self.labels[tick]) + 2 for tick in ticks) > 70
+        crowded = (
+            self.upright
+            and len(ticks) * (max(len(self.labels[tick]) for tick in ticks) + 2)
+            > LINE_LENGTH * 12 // self.style.text_size
+        )
         return {
             "anchor": anchor,
             "tickvals": list(ticks),

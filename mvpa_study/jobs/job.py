@@ -89,10 +89,9 @@ class Job:
                 self.workspace.table(dataset), method.settings_of(dataset), progress
             )
             label = dataset.name + (" (simulated data)" if dataset.source.simulated else "")
+            settings = [("Data", label), *dataset.in_words[1:], *findings.settings]
             if not self.is_cancelled:
-                save_result(
-                    self.folder, findings.changed(settings=[("Data", label), *findings.settings])
-                )
+                save_result(self.folder, findings.changed(settings=settings))
         except Cancelled:
             pass
         except DataError as problem:

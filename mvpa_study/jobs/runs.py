@@ -35,8 +35,14 @@ class Runs:
     def start(self, dataset: Dataset) -> Dataset:
         """Start a job, and return the dataset with it on record. Call this within an edit."""
         kind, settings = self.method.kind, self.method.settings_of(dataset)
-        settings.check(self.workspace.outline(dataset))
-        run = Run(job=new_handle(), fingerprint=fingerprint(dataset.recipe, settings))
+        outline = self.workspace.outline(dataset)
+        outline.check_complete()
+        settings.check(outline)
+        run = Run(
+            job=new_handle(),
+            fingerprint=fingerprint(dataset.recipe, settings),
+            recipe=dataset.recipe,
+        )
         standing, runs = self.standing(dataset), dataset.analysis(kind).runs
         if standing.running and not standing.superseded:
             return dataset  # Run was pressed twice
@@ -45,6 +51,11 @@ class Runs:
         self.pool.submit(job)
         finished = [earlier for earlier in runs if earlier.job == standing.result_job]
         return dataset.with_analysis(kind, runs=[*finished, run])
+
+    def is_due(self, dataset: Dataset) -> bool:
+        """Tell whether the present data and settings have yet to be run."""
+        standing = self.standing(dataset)
+        return standing.latest is None or standing.superseded
 
     def cancel(self, dataset: Dataset) -> None:
         for run in dataset.analysis(self.method.kind).runs[-1:]:

@@ -1,4 +1,4 @@
-"""Reading CSV and Excel files as people save them."""
+"""Reading files as people save them."""
 
 from os import PathLike
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from mvpa_core import DataError
 from mvpa_study.phrases import quoted
 from mvpa_study.reading.delimited import read_delimited
+from mvpa_study.reading.labelled import read_labelled
 from mvpa_study.reading.limits import check_bytes
 from mvpa_study.reading.tidy import tidy_table
 from mvpa_study.reading.workbook import read_workbook
@@ -18,6 +19,9 @@ READERS = {
     ".txt": read_delimited,
     ".xlsx": read_workbook,
     ".xls": read_workbook,
+    ".sav": read_labelled,
+    ".zsav": read_labelled,
+    ".dta": read_labelled,
 }
 
 
@@ -27,7 +31,7 @@ def file_suffix(file_name: str) -> str:
     if suffix not in READERS:
         raise DataError(
             f"{quoted(file_name)} is not a kind of file that can be read. "
-            "Save it as CSV or as an Excel workbook (.xlsx)."
+            "Save it as CSV, or as an Excel (.xlsx), SPSS (.sav) or Stata (.dta) file."
         )
     return suffix
 

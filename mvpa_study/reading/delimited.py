@@ -1,9 +1,11 @@
 """Reading text files of separated values."""
 
 import csv
+import io
 import re
+import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -14,10 +16,14 @@ import pandas as pd
 
 from mvpa_core import DataError
 from mvpa_study.phrases import listed
-from mvpa_study.reading.header import Grid, Header, RawTable, find_header, sample_is_enough
-from mvpa_study.reading.limits import check_shape
+from mvpa_study.reading.header import Grid, Header, find_header, sample_is_enough
+from mvpa_study.reading.limits import check_shape, fits_limits
 from mvpa_study.reading.numbers import MISSING, find_decimal
+from mvpa_study.reading.raw import Naming, RawTable, frame_columns
+from mvpa_study.reading.transposing import as_transposed, transposed, upright
 from mvpa_study.tables.options import Decimal, ReadOptions, Separator
+from mvpa_study.tables.outline import Note
+from mvpa_study.tables.table import Cells, gaps_in
 
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # The comma comes last, because it is also a decimal mark and common in names.
@@ -25,50 +31,78 @@ SEPARATORS: list[Separator] = ["\t", ";", "|", ","]
 
 
 def read_delimited(path: Path, options: ReadOptions) -> RawTable:
-    encoding = _encoding(path, options.encoding)
+    encoding, n_lines = _survey(path, options.encoding)
     with path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding) as file:
-        lines = _first_lines(file)
-        separator = options.separator or _guess_separator(lines)
-        grid = [[cell.strip() for cell in row] for row in _split(lines, separator)]
-        header = _allow_for_row_names(find_header(grid, options.header_row), grid)
-        sample = grid[header.first_data_row :]
-        usual: Decimal = "," if separator == ";" else "."
-        decimal, basis = find_decimal(chain.from_iterable(sample), options.decimal, usual)
-        width = max([len(header.names), *map(len, sample)])
+        separator = options.separator or _guess_separator(_first_lines(file))
+        options = options.changed(separator=separator, encoding=encoding, sheet=None)
+        if not options.transposed:
+            return _read_rows(file, separator, n_lines, options)
+        header, sample = _find_start(file, separator, options)
+        check_shape(max(map(len, sample), default=0), n_lines)
+        _seek_row(file, separator, header.first_data_row)
+        turned = io.StringIO()
+        csv.writer(turned, delimiter=separator, lineterminator="\n").writerows(
+            transposed(header, _split(file, separator))
+        )
+    return as_transposed(_read_rows(turned, separator, 0, upright(options)), header)
 
+
+def _find_start(file: IO[str], separator: str, options: ReadOptions) -> tuple[Header, Grid]:
+    """Return the header, and a sample of the rows below it."""
+    grid = [list(map(str.strip, row)) for row in _split(_first_lines(file), separator)]
+    header = _allow_for_row_names(find_header(grid, options), grid)
+    return header, grid[header.first_data_row :]
+
+
+def _read_rows(file: IO[str], separator: str, n_lines: int, options: ReadOptions) -> RawTable:
+    header, sample = _find_start(file, separator, options)
+    usual: Decimal = "," if separator == ";" else "."
+    decimal, basis = find_decimal(chain.from_iterable(sample), options.decimal, usual)
+    width = max([len(header.names), *map(len, sample)])
+
+    def rows() -> IO[str]:
         _seek_row(file, separator, header.first_data_row)
-        separators_per_line = Counter(line.count(separator) for line in file if line.strip())
-        check_shape(separators_per_line.total(), width)
-        if set(separators_per_line) != {(len(header.names) or width) - 1}:
-            _seek_row(file, separator, header.first_data_row)
-            header, width = _check_row_lengths(_split(file, separator), header, width)
-        _seek_row(file, separator, header.first_data_row)
-        as_text = set(header.label_positions)
+        return file
+
+    def parse() -> tuple[Naming, list[Cells]]:
+        typed = [*header.names, *[""] * (width - len(header.names))]
+        naming = Naming.of(typed, options, [row[0] for row in sample if row and row[0]])
+        as_text = naming.label_positions
         if decimal == "," and basis == "convention":  # "1,375" gets a closer look
-            as_text |= {i for row in sample for i, cell in enumerate(row) if "," in cell}
-        body = _parse(file, separator, decimal, width, as_text)
-    if len(body) < separators_per_line.total():
-        _check_swallowed_rows(body, separator)
+            as_text = as_text | {i for row in sample for i, cell in enumerate(row) if "," in cell}
+        return naming, _parse(rows, separator, decimal, width, as_text, n_lines)
 
-    used = options.changed(separator=separator, decimal=decimal, encoding=encoding, sheet=None)
-    return RawTable(body, header, used, basis)
+    if not fits_limits(n_lines, width):  # empty lines do not count
+        check_shape(sum(1 for line in rows() if line.strip(f" \n{separator}")), width)
+    naming, columns = parse()
+    # A row of the wrong length stops the parser, spills past the names or ends in a gap.
+    expected = len(header.names) or width
+    even = columns and width == expected and not gaps_in(columns[-1]).any()
+    if not even and any(line.count(separator) != expected - 1 for line in rows() if line != "\n"):
+        header, width = _check_row_lengths(_split(rows(), separator), header, width)
+        if len(columns) != width:
+            naming, columns = parse()
+    if columns and len(columns[0]) < n_lines - header.first_data_row:
+        _check_swallowed_rows(columns, separator)
+    return RawTable(columns, naming, header.notes, header.options_used(options, decimal), basis)
 
 
-def _encoding(path: Path, chosen: str | None) -> str:
-    allowed = [chosen] if chosen else USUAL_ENCODINGS
+def _survey(path: Path, chosen: str | None) -> tuple[str, int]:
+    """Return the encoding and the number of lines."""
+    allowed, content = [chosen] if chosen else USUAL_ENCODINGS, path.read_bytes()
     # Mostly numeric text looks like noise to the detector, so any amount of "mess" is allowed.
-    match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=allowed, threshold=1.0
-    ).best()
+    match = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=1.0).best()
     if match is None or match.encoding not in allowed:
         raise DataError(
             "The file is not text in the expected encoding. "
             "Choose another encoding, or save it again as “CSV UTF-8”."
         )
-    return match.encoding
+    n_breaks = content.count(b"\n") or content.count(b"\r")
+    return match.encoding, n_breaks + (not content.endswith((b"\n", b"\r")))
 
 
 def _first_lines(file: IO[str]) -> list[str]:
+    file.seek(0)
     lines: list[str] = []
     size = 0
     while not sample_is_enough(len(lines), size // 8) and (line := file.readline()):
@@ -90,14 +124,16 @@ def _guess_separator(lines: list[str]) -> Separator:
     """Choose the separator that cuts the most lines into the same number of cells."""
 
     def steadiness(separator: Separator) -> int:
+        if not any(separator in line for line in lines):
+            return 0
         try:
             widths = Counter(len(row) for row in _split(lines, separator) if len(row) > 1)
         except DataError:
             return 0
         return max(widths.values(), default=0)
 
-    best = max(SEPARATORS, key=steadiness)
-    return best if steadiness(best) else " "
+    scores = {separator: steadiness(separator) for separator in SEPARATORS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else " "
 
 
 def _allow_for_row_names(header: Header, grid: Grid) -> Header:
@@ -107,7 +143,7 @@ def _allow_for_row_names(header: Header, grid: Grid) -> Header:
     labelled = len({row[0] for row in rows}) == len(rows) > 1
     if header.names and longer and labelled and sum(bool(row[-1]) for row in rows) > len(rows) / 2:
         note = "The names are one fewer than the cells, so the first column is read as row names."
-        return replace(header, names=["", *header.names], notes=[*header.notes, note])
+        return replace(header, names=["", *header.names], notes=[*header.notes, Note(text=note)])
     return header
 
 
@@ -134,38 +170,51 @@ def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) ->
             f"Some rows of the file have too few cells (row {listed(short)}). Their last columns "
             "are read as gaps. Check that no cell is missing earlier in the row."
         )
-        header = replace(header, notes=[*header.notes, note])
+        header = replace(header, notes=[*header.notes, Note(text=note, doubtful=True)])
     return header, width
 
 
 def _parse(
-    file: IO[str], separator: str, decimal: str, width: int, as_text: set[int]
-) -> pd.DataFrame:
+    rows: Callable[[], IO[str]],
+    separator: str,
+    decimal: str,
+    width: int,
+    as_text: set[int],
+    n_lines: int,
+) -> list[Cells]:
+    """Return no columns if a row is longer than width."""
     try:
-        return pd.read_csv(
-            file,
-            sep=separator,
-            decimal=decimal,
-            header=None,
-            names=range(width),
-            index_col=False,
-            dtype=dict.fromkeys(as_text, str),
-            keep_default_na=False,
-            na_values=MISSING,
-            skipinitialspace=True,
-            low_memory=False,
-        )
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            body = pd.read_csv(
+                rows(),
+                sep=separator,
+                decimal=decimal,
+                header=None,
+                names=range(width),
+                dtype=dict.fromkeys(as_text, str),
+                keep_default_na=False,
+                na_values=MISSING,
+                skipinitialspace=True,
+                low_memory=n_lines > width,  # chunks of a wide table would be a few rows each
+            )
     except pd.errors.ParserError as error:
+        if "Expected" in str(error):
+            return []
         open_quote = re.search(r"EOF inside string starting at row (\d+)", str(error))
         where = f" near data row {int(open_quote[1]) + 1}" if open_quote else ""
         raise DataError(f"A quotation mark{where} is never closed. Remove or close it.") from None
+    # Chunks that disagree about a column, and words such as TRUE, have lost their spelling.
+    if altered := {i for i, dtype in enumerate(body.dtypes) if dtype in (object, bool)} - as_text:
+        del body
+        return _parse(rows, separator, decimal, width, as_text | altered, n_lines)
+    return frame_columns(body)
 
 
-def _check_swallowed_rows(body: pd.DataFrame, separator: str) -> None:
+def _check_swallowed_rows(columns: list[Cells], separator: str) -> None:
     """Two stray quotation marks make one cell of all the rows between them."""
-    per_row = body.shape[1] - 1
-    for _, column in body.select_dtypes(exclude="number").astype(str).items():
-        for row, cell in column[column.str.contains("\n", na=False)].items():
+    per_row = len(columns) - 1
+    for column in (column for column in columns if isinstance(column, pd.Series)):
+        for row, cell in column[column.str.contains("\n", na=False, regex=False)].items():
             whole_rows = any(line.count(separator) == per_row for line in cell.split("\n")[1:-1])
             if whole_rows or (per_row > 1 and cell.count(separator) == per_row * cell.count("\n")):
                 raise DataError(

@@ -1,35 +1,22 @@
 """Finding the column names among the first rows of a file."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-
-import pandas as pd
+from itertools import islice, pairwise
 
 from mvpa_core import DataError
-from mvpa_study.phrases import counted, listed, quoted
-from mvpa_study.reading.limits import LONGEST_NAME
-from mvpa_study.reading.numbers import DecimalBasis, is_number, is_word
-from mvpa_study.tables.options import ReadOptions
+from mvpa_study.phrases import counted
+from mvpa_study.reading.numbers import is_number, is_word
+from mvpa_study.reading.raw import ID_NAME, VARIABLE_HEADING
+from mvpa_study.tables.options import Decimal, ReadOptions
+from mvpa_study.tables.outline import Note
 
 Grid = list[list[str]]
 SAMPLE_ROWS = 150
-SAMPLE_CELLS = 20_000
+SAMPLE_CELLS = 3_000
 FEWEST_SAMPLE_ROWS = 20
 # Enough columns to tell a row of names from a row of data.
 SAMPLE_COLUMNS = 300
-ID_NAME = re.compile(
-    r"(.*[\W_])?id|(?-i:.*[a-z]I[Dd])|"
-    r"(subject|participant|patient|person|sample|record|case|child|study)"
-    r"[\W_]?(id|no\.?|nr\.?|number|code)|subject|participant|pid",
-    re.IGNORECASE,
-)
-CLUSTER_NAME = re.compile(
-    r"school|site|cent(re|er)|hospital|clinic|class|ward|batch|plate|famil|house|region|group|visit",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -37,37 +24,20 @@ class Header:
     row: int  # counted from 1; 0 when the file has no names
     names: list[str]
     first_data_row: int  # counted from 0
-    notes: list[str]
+    notes: list[Note]
 
-    @cached_property
-    def label_positions(self) -> list[int]:
-        """The columns named like ids. Their digits are labels, so they are read as text."""
-        return [i for i, name in enumerate(self.names) if ID_NAME.fullmatch(name)]
-
-    @property
-    def id_position(self) -> int | None:
-        """The first of them that identifies a person, rather than a school or a site."""
-        return next(
-            (i for i in self.label_positions if not CLUSTER_NAME.search(self.names[i])), None
-        )
-
-
-@dataclass(frozen=True)
-class RawTable:
-    """Cells as a reader found them, in columns numbered from 0."""
-
-    body: pd.DataFrame
-    header: Header
-    options: ReadOptions
-    decimal_basis: DecimalBasis
+    def options_used(self, options: ReadOptions, decimal: Decimal) -> ReadOptions:
+        units_row = 0 < self.row < self.first_data_row
+        return options.changed(decimal=decimal, header_row=min(self.row, 100), units_row=units_row)
 
 
 def sample_is_enough(n_rows: int, n_cells: int) -> bool:
     return n_rows >= SAMPLE_ROWS or (n_cells >= SAMPLE_CELLS and n_rows >= FEWEST_SAMPLE_ROWS)
 
 
-def find_header(grid: Grid, chosen_row: int | None) -> Header:
+def find_header(grid: Grid, options: ReadOptions) -> Header:
     """Locate the names, skipping a title above them and a row of units or descriptions below."""
+    chosen_row = options.header_row
     rows = {number: row[:SAMPLE_COLUMNS] for number, row in enumerate(grid, start=1) if any(row)}
     if not rows:
         raise DataError("The file holds no data.")
@@ -75,50 +45,31 @@ def find_header(grid: Grid, chosen_row: int | None) -> Header:
         raise DataError(f"Row {chosen_row} is empty, so it cannot hold the column names.")
     top = chosen_row or _first_full_row(rows)
     below = [(number, row) for number, row in rows.items() if number > top]
-    numeric = _numeric_positions([row for _, row in below[1:] or below])
+    numeric = _numeric_positions([row for _, row in below[1:FEWEST_SAMPLE_ROWS] or below])
     notes = []
     if above := sum(number < top for number in rows):
-        notes.append(f"The table starts in row {top}; {counted(above, 'row')} above it skipped.")
+        skipped = f"The table starts in row {top}; {counted(above, 'row')} above it skipped."
+        notes.append(Note(text=skipped))
     like_data = chosen_row is None and _has_only_numbers(rows[top], numeric)
     if chosen_row == 0 or (like_data and not _numbers_are_names(rows[top])):
-        notes.append("The file has no column names, so the columns are numbered.")
+        notes.append(Note(text="The file has no column names, so the columns are numbered."))
         return Header(0, [], top - 1, notes)
     if like_data:
-        notes.append(f"The numbers in row {top} are read as column names.")
+        notes.append(Note(text=f"The numbers in row {top} are read as column names."))
     first_data_row = top
-    if len(below) > 1 and _is_description(below[0][1], below[1][1], numeric):
+    guessed = options.units_row is None and not options.transposed
+    if len(below) > 1 and (
+        options.units_row or (guessed and _is_description(below[0][1], below[1][1], numeric))
+    ):
         first_data_row, second = below[0]
         distinct = len(set(second)) == len(second) and all(second)
-        if chosen_row is None and distinct and len(set(rows[top])) < len(second):
-            notes.append(f"Row {top} holds headings of groups of columns, so it was skipped.")
+        if chosen_row is None and guessed and distinct and len(set(rows[top])) < len(second):
+            text = f"Row {top} holds headings of groups of columns, so it was skipped."
+            notes.append(Note(text=text))
             return Header(first_data_row, grid[first_data_row - 1], first_data_row, notes)
-        notes.append(f"Row {first_data_row} holds units or descriptions, so it was skipped.")
+        text = f"Row {first_data_row} holds units or descriptions, so it was skipped."
+        notes.append(Note(text=text, action="Read it as data", options={"units_row": False}))
     return Header(top, grid[top - 1], first_data_row, notes)
-
-
-def distinct_names(typed: dict[int, str]) -> tuple[list[str], list[str]]:
-    """Name every column, changing only empty and repeated names. Returns the names and notes."""
-    names, taken, seen = [], set(typed.values()), Counter[str]()
-    for position, name in typed.items():
-        if len(name) > LONGEST_NAME:
-            raise DataError(
-                f"The name of column {position + 1} is longer than {LONGEST_NAME} characters. "
-                "Check the separator and the row of column names."
-            )
-        base = name or f"Column {position + 1}"
-        seen[base] += 1
-        distinct = base
-        while (seen[base] > 1 or not name) and distinct in taken:
-            seen[base] = max(seen[base], 2) + (distinct != base)
-            distinct = f"{base} ({seen[base]})"
-        taken.add(distinct)
-        names.append(distinct)
-    repeated = [name for name, count in Counter(typed.values()).items() if name and count > 1]
-    note = (
-        f"Several columns share a name: {listed(map(quoted, repeated))}. "
-        "All are kept, and the later ones are numbered."
-    )
-    return names, [note] if repeated else []
 
 
 def _filled(row: list[str]) -> int:
@@ -139,7 +90,12 @@ def _first_full_row(rows: dict[int, list[str]]) -> int:
 def _numeric_positions(rows: Grid) -> list[int]:
     width = max(map(len, rows), default=0)
     columns = ([row[i] for row in rows if i < len(row) and row[i]] for i in range(width))
-    return [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > len(cells) / 2]
+    return [i for i, cells in enumerate(columns) if _mostly_numbers(cells)]
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    needed = len(cells) // 2 + 1
+    return len(list(islice(filter(is_number, cells), needed))) == needed
 
 
 def _has_only_numbers(row: list[str], numeric: list[int]) -> bool:
@@ -152,7 +108,8 @@ def _numbers_are_names(row: list[str]) -> bool:
     plain = (cell.replace(",", ".") for cell in row)
     values = [float(cell) for cell in plain if re.fullmatch(r"-?\d+\.?\d*", cell)]
     steps = {(a < b) - (a > b) for a, b in pairwise(values)}
-    return any(map(ID_NAME.fullmatch, row)) or (len(values) >= 4 and steps in ({1}, {-1}))
+    named = any(map(ID_NAME.fullmatch, row)) or VARIABLE_HEADING.fullmatch(row[0])
+    return bool(named) or (len(values) >= 4 and steps in ({1}, {-1}))
 
 
 def _is_description(row: list[str], following: list[str], numeric: list[int]) -> bool:

@@ -1,41 +1,25 @@
 """Numbers such as -99 that may stand for "missing"."""
 
+from collections.abc import Mapping
+
 import numpy as np
-import pandas as pd
 
 from mvpa_core.checks import Floats
-from mvpa_study.phrases import listed, number, quoted
+from mvpa_study.tables.table import in_blocks
 
 _REPEATED_DIGITS = [int(digit * length) for digit in "789" for length in range(2, 8)]
 CODES = [-7, -8, -9, 99.9, 999.9, -999.9, *_REPEATED_DIGITS, *(-code for code in _REPEATED_DIGITS)]
 
 
-def find_codes(frame: pd.DataFrame) -> dict[str, list[float]]:
+def find_codes(numbers: Mapping[str, Floats], n_rows: int) -> dict[str, list[float]]:
     """Return, by column, the usual codes that lie far from the column's other values."""
-    numeric = frame.select_dtypes("number")
-    values = numeric.to_numpy(dtype=float)
-    extremes = [np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)]
-    candidates = np.flatnonzero(np.isin(extremes, CODES).any(axis=0)).tolist()
-    found = {str(numeric.columns[index]): _outlying_codes(values[:, index]) for index in candidates}
+    found = {}
+    for names in in_blocks(list(numbers), n_rows):
+        values = np.array([numbers[name] for name in names])
+        extremes = np.array([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+        for index in np.flatnonzero((extremes[..., None] == CODES).any(axis=(0, 2))).tolist():
+            found[names[index]] = _outlying_codes(values[index])
     return {name: codes for name, codes in found.items() if codes}
-
-
-def settle_codes(
-    frame: pd.DataFrame, found: dict[str, list[float]], are_gaps: bool | None
-) -> tuple[list[str], dict[str, str]]:
-    """Empty the codes in place if the user said so. Returns notes, and problems by column."""
-    notes, problems = [], {}
-    for name, codes in found.items():
-        shown = listed(number(code, "g") for code in codes)
-        if are_gaps is None:
-            problems[name] = (
-                f"{quoted(name)} holds {shown}, far from its other values. On the Import tab, say "
-                "whether such codes mean “missing”."
-            )
-        elif are_gaps:
-            frame.loc[frame[name].isin(codes), name] = np.nan
-            notes.append(f"In {quoted(name)}, {shown} is read as a gap.")
-    return notes, problems
 
 
 def _outlying_codes(column: Floats) -> list[float]:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 import pandas as pd
 
-from mvpa_study.tables.options import Decimal
-
-DecimalBasis = Literal["choice", "evidence", "convention"]
+from mvpa_core.checks import LARGEST_VALUE, DataError
+from mvpa_study.phrases import quoted
+from mvpa_study.tables.options import Decimal, DecimalBasis
 
 # These mean "missing" in any column.
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#NULL!", "."]
@@ -17,7 +16,7 @@ MISSING_AMONG_NUMBERS = {text.lower() for text in MISSING} | {
     *["-", "--", "–", "—", "?", "n.a.", "missing", "unknown"],
     *["#div/0!", "#value!", "#num!", "#ref!", "#name?"],
 }
-PAST_LIMIT = r"[<>≤≥]|(n\.?d\.?|bdl|b?lo[dq]|bql|not detected)$"
+PAST_LIMIT = r"[<>≤≥]|(n\.?d\.?|bdl|b?l?lo[dq]|b[ql]{2}|not detected|below (l?lo[dq]|limit))$"
 GROUPING = "'’ \u00a0\u202f"
 
 
@@ -51,14 +50,16 @@ def find_decimal(
 
 def _decimal_evidence(cells: Iterable[str]) -> set[Decimal]:
     """Return the marks that some cell can only be read with. "0,94" is evidence; "1,375" is not."""
-    found: set[Decimal] = set()
-    for cell in cells:
-        for mark, other in OTHER_MARK.items():
-            if mark in found or mark not in cell:
-                continue
-            if PATTERNS[mark].fullmatch(cell) and not PATTERNS[other].fullmatch(cell):
-                found.add(mark)
-    return found
+    bare = [cell.lstrip("<>≤≥= ") for cell in cells]
+    return {
+        mark
+        for mark, other in OTHER_MARK.items()
+        if any(
+            PATTERNS[mark].fullmatch(cell) and not PATTERNS[other].fullmatch(cell)
+            for cell in bare
+            if mark in cell
+        )
+    }
 
 
 def parse_numbers(text: "pd.Series[str]", decimal: Decimal) -> "pd.Series[float]":
@@ -70,3 +71,22 @@ def parse_numbers(text: "pd.Series[str]", decimal: Decimal) -> "pd.Series[float]
         .str.replace("−", "-")
     )
     return plain.astype(float)
+
+
+def typed_number(text: str, title: str) -> float:
+    """Read one number from a form, with either decimal mark."""
+    bare = text.strip()
+    readings = {
+        float(re.sub(f"[{other}{GROUPING}]", "", bare).replace(mark, ".").replace("−", "-"))
+        for mark, other in OTHER_MARK.items()
+        if PATTERNS[mark].fullmatch(bare)
+        and not (mark == "," and bare.count(".") == 1 and "," not in bare)
+    }
+    if len(readings) > 1:
+        low, high = sorted(readings, key=abs)
+        raise DataError(
+            f"{title}: {quoted(bare)} can be read in two ways. Type {low:g} or {high:g}."
+        )
+    if not readings or not abs(min(readings)) <= LARGEST_VALUE:
+        raise DataError(f"{title}: {quoted(bare)} is not a number.")
+    return readings.pop()

@@ -1,93 +1,188 @@
 """Deciding whether a column that was read as text holds numbers or categories."""
 
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mvpa_study.phrases import listed, quoted
-from mvpa_study.reading.header import RawTable
+from mvpa_core.checks import Floats, Mask
+from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.reading.numbers import MISSING_AMONG_NUMBERS, OTHER_MARK, PAST_LIMIT, parse_numbers
-from mvpa_study.tables.table import row_labels
+from mvpa_study.tables.options import Decimal, DecimalBasis, ReadOptions
+from mvpa_study.tables.outline import Fault, Note
+from mvpa_study.tables.table import Cells, RowNames, Text, in_blocks
+
+SIGN = r"^[<>≤≥]=?\s*"
 
 
 @dataclass(frozen=True)
 class Typed:
-    values: "pd.Series[float] | pd.Series[str]"
-    note: str | None = None
-    problem: str | None = None
+    cells: Cells
+    note: Note | None = None
+    known: dict[str, str] = field(default_factory=dict)  # fields of the column's description
 
 
-def type_text(text: "pd.Series[str]", raw: RawTable, ids: "pd.Series[str] | None") -> Typed:
-    name, decimal = quoted(text.name), raw.options.decimal or "."
-    values = text.mask(text.str.lower().isin(MISSING_AMONG_NUMBERS))
-    if values.dropna().str.endswith("%").all():
-        values = values.str.rstrip("% \u00a0")
-    n_values, remarks = values.count(), []
-    usual, other = parse_numbers(values, decimal), parse_numbers(values, OTHER_MARK[decimal])
+@dataclass(frozen=True)
+class Reading:
+    """Every way to read each cell of a column of text."""
 
-    if n_values and usual.count() == other.count() == n_values and not usual.equals(other):
-        twofold = values[usual.notna() & (usual != other)]
-        example = str(twofold.iloc[0])
-        if _is_in_doubt(example, raw, throughout=len(twofold) == n_values):
-            problem = (
-                f"{name} holds values such as {quoted(example)}, where the mark could stand for "
-                "decimals or for thousands. Choose the decimal mark on the Import tab."
+    name: str
+    text: Text
+    words: NDArray[np.object_]
+    present: Mask  # not a gap, nor a word for one
+    usual: Floats  # with the file's decimal mark
+    other: Floats
+    past_limit: Mask
+    usual_limit: Floats  # the 0.2 of <0.2
+    other_limit: Floats
+    usual_mark: Decimal
+
+    @cached_property
+    def _needs_other_mark(self) -> bool:
+        def count(*parts: Floats) -> int:
+            return int(np.isfinite(parts).sum())
+
+        return count(self.other, self.other_limit) > count(self.usual, self.usual_limit)
+
+    @property
+    def decimal(self) -> Decimal:
+        return OTHER_MARK[self.usual_mark] if self._needs_other_mark else self.usual_mark
+
+    @property
+    def numbers(self) -> Floats:
+        return self.other if self._needs_other_mark else self.usual
+
+    @property
+    def limits(self) -> Floats:
+        return self.other_limit if self._needs_other_mark else self.usual_limit
+
+    @property
+    def stray(self) -> Mask:
+        return self.present & np.isnan(self.numbers)
+
+
+def read_columns(columns: Mapping[str, Text], options: ReadOptions) -> Iterator[Reading]:
+    """Parse many columns at once and each different word once, as pandas is slow per call."""
+    marks: list[Decimal] = [options.decimal or ".", OTHER_MARK[options.decimal or "."]]
+    for names in in_blocks(list(columns), max(map(len, columns.values()), default=0)):
+        codes, distinct = pd.factorize(pd.concat([columns[name] for name in names]))
+        words = pd.Series(distinct).reindex(range(len(distinct) + 1))  # a gap's code is -1
+        lower = words.str.lower()
+        present = (words.notna() & ~lower.isin(MISSING_AMONG_NUMBERS)).to_numpy()
+        percent, past = words.str.endswith("%").to_numpy(), lower.str.match(PAST_LIMIT).to_numpy()
+        bare = words.str.rstrip("% \u00a0").str.replace(SIGN, "", regex=True)
+        parsed = np.array([parse_numbers(bare, mark) for mark in marks])
+        spelled = words.to_numpy(dtype=object)
+        for name, of in zip(names, codes.reshape(len(names), -1), strict=True):
+            values = parsed[:, of]
+            # 0.5 beside 12% is on another scale, so percent signs count only if all have one.
+            if (percent[of] != present[of])[np.isfinite(values[0]) | np.isfinite(values[1])].any():
+                values[:, percent[of]] = np.nan
+            usual, other = np.where(past[of], np.nan, values)
+            limits = np.where(past[of], values, np.nan)
+            yield Reading(
+                name,
+                columns[name],
+                spelled[of],
+                present[of],
+                usual,
+                other,
+                past[of],
+                limits[0],
+                limits[1],
+                marks[0],
             )
-            return Typed(text, problem=problem)
-        if decimal not in example:
-            remarks.append(f"{quoted(example)} is read as {usual[twofold.index[0]]:.0f}")
-    for numbers in (usual, other):
-        if numbers.count() == n_values and (n_values or not text.count()):
-            if len(words := text[values.isna()].dropna().unique()):
-                remarks.append(f"{listed(map(quoted, words))} is read as a gap")
-            return Typed(numbers, f"In {name}, {listed(remarks)}." if remarks else None)
 
-    numbers = max(usual, other, key=lambda parsed: parsed.count())
-    stray = values.notna() & numbers.isna()
-    if _is_measurement(numbers.dropna(), values[stray]):
-        problem = (
-            f"{name} has text among its numbers: {listed(map(quoted, values[stray].unique()), 3)} "
-            f"in {listed(row_labels(ids, np.flatnonzero(stray)))}. Replace the text with a number "
-            "or empty the cells, and import the file again."
+
+def type_text(column: Reading, options: ReadOptions, basis: DecimalBasis, rows: RowNames) -> Typed:
+    name, numbers, stray = quoted(column.name), column.numbers, column.stray
+    is_number = options.types.get(column.name) == "number"
+    complete = not stray.any() and (column.present.any() or not column.text.count())
+    if not (complete or is_number or _is_measurement(column)):
+        return _merge_spellings(column, options.match_case)
+
+    def faulty(fault: Fault, problem: str) -> Typed:
+        return Typed(column.text, known={"fault": fault, "problem": problem})
+
+    remarks, found = [], np.isfinite(numbers)
+    twofold = found & (column.usual != column.other)
+    if twofold.any() and np.isfinite(column.usual[found] + column.other[found]).all():
+        example = column.words[twofold.argmax()]
+        if _is_in_doubt(example, options, basis, throughout=twofold.sum() == found.sum()):
+            return faulty(
+                "mark",
+                f"{name} holds values such as {quoted(example)}, where the mark could stand for "
+                "decimals or for thousands.",
+            )
+        if (options.decimal or ".") not in example:
+            remarks.append(f"{quoted(example)} is read as {numbers[twofold.argmax()]:.0f}")
+
+    def cited(cells: Mask) -> str:
+        return (
+            f"{listed(map(quoted, dict.fromkeys(column.words[cells])), 3)} in {rows.listed(cells)}"
         )
-        return Typed(text, problem=problem)
-    return _merge_letter_case(text, raw.options.match_case)
+
+    if (past := column.past_limit).any():
+        return faulty(
+            "unstated_limit" if np.isnan(column.limits[past]).any() else "limit",
+            f"{name} has {counted(past.sum(), 'value')} past a detection limit: {cited(past)}.",
+        )
+    if stray.any():
+        return faulty("text", f"{name} has text among its numbers: {cited(stray)}.")
+    if words := [
+        word for word in pd.unique(column.words[~column.present]) if isinstance(word, str)
+    ]:
+        remarks.append(f"{listed(map(quoted, words))} is read as a gap")
+    return Typed(numbers, Note(text=f"In {name}, {listed(remarks)}.") if remarks else None)
 
 
-def _is_in_doubt(example: str, raw: RawTable, *, throughout: bool) -> bool:
+def _is_in_doubt(
+    example: str, options: ReadOptions, basis: DecimalBasis, *, throughout: bool
+) -> bool:
     """Decide about a column that can be read with either mark, such as 1,375 and 2,500."""
-    decimal = raw.options.decimal or "."
-    if raw.decimal_basis == "convention":
+    decimal = options.decimal or "."
+    if basis == "convention":
         return decimal == "," or "," in example
     # The other mark in every single value may be a column pasted in from another system.
-    pasted = throughout and decimal not in example and raw.options.separator != ","
-    return pasted and raw.decimal_basis == "evidence"
+    pasted = throughout and decimal not in example and options.separator != ","
+    return pasted and basis == "evidence"
 
 
-def _is_measurement(numbers: "pd.Series[float]", words: "pd.Series[str]") -> bool:
+def _is_measurement(column: Reading) -> bool:
     """Tell faulty measurements from categories of which some are numbers, as in 0, 1, 2, 3+."""
-    n_values, n_distinct = len(numbers) + len(words), numbers.nunique()
-    varied = n_distinct > 3 or (numbers % 1 != 0).any()
-    if words.str.match(PAST_LIMIT, case=False).any():
-        return bool(varied)
-    slips = (~words.str.fullmatch(r"\d+ ?(\+|[-–] ?\d+)")).all() and len(words) <= n_values / 10
-    return bool(slips or (n_distinct > min(8, n_values / 3) and len(numbers) > n_values / 5))
+    numbers, words = column.numbers[np.isfinite(column.numbers)], column.words[column.stray]
+    n_values, n_distinct = len(numbers) + len(words), len(np.unique(numbers))
+    if not len(numbers):
+        return False
+    if column.past_limit.any():
+        return bool(n_distinct > 3 or (numbers % 1 != 0).any())
+    ranges = (re.fullmatch(r"\d+ ?(\+|[-–] ?\d+)", word) for word in words)
+    slips = len(words) <= n_values / 10 and not any(ranges)
+    return slips or (n_distinct > min(8, n_values / 3) and len(numbers) > n_values / 5)
 
 
-def _merge_letter_case(text: "pd.Series[str]", match_case: bool | None) -> Typed:
-    """Give "Male" and "male" the more common of their spellings."""
-    spellings = text.value_counts().index.to_series()
-    folded = spellings.str.lower()
+def _merge_spellings(column: Reading, match_case: bool | None) -> Typed:
+    """Give "Non smoker" and "non  smoker" the more common of their spellings."""
+    counts = Counter(word for word in column.words if isinstance(word, str))
+    common: dict[str, str] = {}
+    merged = {
+        word: first
+        for word, _ in counts.most_common()
+        if (first := common.setdefault(" ".join(word.lower().split()), word)) != word
+    }
     # In genotypes such as AA, Aa and aa, the case is the whole point.
-    genotypes = any(
-        len(value) == 2 and value[0] == value[1] for value in folded[folded.duplicated()]
+    genotypes = any(len(word) == 2 and word[0].lower() == word[1].lower() for word in merged)
+    if not merged or match_case or (match_case is None and genotypes):
+        return Typed(column.text)
+    changes = listed((f"{quoted(old)} as {quoted(new)}" for old, new in merged.items()), 3)
+    note = Note(
+        text=f"In {quoted(column.name)}, letter case and spacing are ignored: {changes}.",
+        action="Keep them apart",
+        options={"match_case": True},
     )
-    if folded.is_unique or match_case or (match_case is None and genotypes):
-        return Typed(text)
-    common = spellings.groupby(folded).transform("first")
-    changes = (
-        f"{quoted(old)} as {quoted(new)}" for old, new in common[common != spellings].items()
-    )
-    note = f"In {quoted(text.name)}, letter case is ignored: {listed(changes, 3)}."
-    return Typed(text.map(common), note)
+    return Typed(column.text.map(merged).fillna(column.text).astype(str), note)

@@ -1,72 +1,132 @@
 """Turning the cells that a reader found into a table of named, typed columns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
-from mvpa_study.phrases import counted
+from mvpa_study.phrases import counted, quoted
 from mvpa_study.reading.footer import count_footer_rows
-from mvpa_study.reading.header import RawTable, distinct_names
-from mvpa_study.reading.missing_codes import find_codes, settle_codes
+from mvpa_study.reading.missing_codes import find_codes
 from mvpa_study.reading.numbers import MISSING
-from mvpa_study.reading.text_columns import type_text
+from mvpa_study.reading.raw import GUARD, VARIABLE_HEADING, RawTable
+from mvpa_study.reading.text_columns import read_columns, type_text
 from mvpa_study.tables.describe import describe_columns
-from mvpa_study.tables.table import Outline, Table
+from mvpa_study.tables.outline import Note, Outline
+from mvpa_study.tables.table import Cells, RowNames, Table, as_text, gaps_in, in_blocks, take
 
 
 def tidy_table(raw: RawTable) -> Table:
-    body = _consolidated(raw.body)
-    present = body.notna().to_numpy(dtype=bool)
-    typed_names, filled = dict(enumerate(raw.header.names)), present.sum(axis=0)
-    kept = [i for i in range(body.shape[1]) if typed_names.get(i) or filled[i]]
-    body = body.iloc[np.flatnonzero(present.any(axis=1)), kept]
-    n_footer = count_footer_rows(body)
-    body = body.iloc[: len(body) - n_footer].reset_index(drop=True)
-    if body.empty:
-        raise DataError("The file has column names but no rows of data.")
-    if body.shape[1] < 2:
-        raise DataError("Only one column was found. Check the separator.")
+    options, naming = raw.options, raw.naming
+    cells, n_footer = _without_margins(raw)
+    n_rows = len(next(iter(cells.values())))
+    id_column = _choose_id(raw, cells)
+    rows = RowNames(None if id_column is None else as_text(cells[id_column]), np.arange(n_rows) + 1)
 
-    names, name_notes = distinct_names({i: typed_names.get(i, "") for i in kept})
-    notes = [*raw.header.notes, *name_notes]
-    if n_footer:
-        notes.append(f"{counted(n_footer, 'row')} of totals or remarks at the end skipped.")
-    body = body.set_axis(names, axis="columns")
-    named_id = raw.header.id_position
-    id_column = None if named_id is None else names[kept.index(named_id)]
-    ids = None if id_column is None else body[id_column]
+    text = {
+        name: column
+        for name, column in cells.items()
+        if isinstance(column, pd.Series) and name not in naming.labels and name != id_column
+    }
+    typed = {
+        c.name: type_text(c, options, raw.decimal_basis, rows) for c in read_columns(text, options)
+    }
+    cells |= {name: column.cells for name, column in typed.items()}
+    known: dict[str, dict[str, Any]] = {name: column.known for name, column in typed.items()}
 
-    text = body.select_dtypes(exclude="number")
-    labels = {names[kept.index(position)] for position in raw.header.label_positions}
-    typed = {name: type_text(text[name], raw, ids) for name in text.columns if name not in labels}
-    notes += [column.note for column in typed.values() if column.note]
-    problems = {name: column.problem for name, column in typed.items() if column.problem}
-    converted = pd.DataFrame({name: column.values for name, column in typed.items()})
-    frame = pd.concat([body.drop(columns=list(typed)), converted], axis="columns")[names]
-    first = frame[names[0]]
-    if id_column is None and first.dtype == "str" and first.is_unique and names[0] not in problems:
-        id_column = names[0]
-    codes = find_codes(frame)
-    code_notes, code_problems = settle_codes(frame, codes, raw.options.codes_are_gaps)
-    outline = Outline(
-        n_rows=len(frame),
-        columns=describe_columns(frame, id_column, problems | code_problems),
-        notes=(*notes, *code_notes),
-        has_codes=bool(codes),
-        options=raw.options.changed(header_row=min(raw.header.row, 100)),
-    )
-    return Table(frame, outline)
-
-
-def _consolidated(body: pd.DataFrame) -> pd.DataFrame:
-    """Strip the text, and put the numbers in one block: pandas is slow with thousands of them."""
-    numeric = np.array([dtype.kind in "iuf" for dtype in body.dtypes], dtype=bool)
-    parts = [
-        pd.DataFrame(
-            body.loc[:, numeric].to_numpy(dtype=float), columns=body.columns[numeric], copy=False
-        )
+    numbers = {name: column for name, column in cells.items() if isinstance(column, np.ndarray)}
+    facts: list[tuple[str, dict[str, Any]]] = [
+        ("codes", find_codes(numbers, n_rows)),
+        ("label", raw.descriptions),
+        ("kind", options.types | ({id_column: "id"} if id_column else {})),
     ]
-    for position in body.columns[~numeric]:
-        cells = body[position].astype(str).str.strip()
-        parts.append(cells.mask(cells.isin(MISSING)).to_frame())
-    return pd.concat(parts, axis="columns")[body.columns]
+    for field, values in facts:
+        for name, value in values.items():
+            known.setdefault(name, {})[field] = value
+    pairs = zip(naming.names, naming.typed, strict=True)
+    repeated = [name for name, own in pairs if own and name != own and name in cells]
+    outline = Outline(
+        n_rows=n_rows,
+        n_rows_read=n_rows,
+        columns=tuple(describe_columns(cells, rows, known).values()),
+        notes=(
+            *raw.notes,
+            *_layout_notes(raw, n_footer),
+            *(column.note for column in typed.values() if column.note),
+        ),
+        options=options.changed(
+            id_column=id_column or "", footer_rows=n_footer, transposed=bool(options.transposed)
+        ),
+        decimal_basis=raw.decimal_basis,
+        repeated_names=tuple(repeated),
+    )
+    return Table(cells, outline, rows.numbers)
+
+
+def _without_margins(raw: RawTable) -> tuple[dict[str, Cells], int]:
+    """Drop empty rows, unnamed empty columns and the footer. Also returns the footer's length."""
+    cells = _stripped(dict(zip(raw.naming.names, raw.columns, strict=False)))
+    for name, own in zip(list(cells), raw.naming.typed, strict=False):
+        if not own and gaps_in(cells[name]).all():
+            del cells[name]
+    empty = np.ones(len(raw.columns[0]) if cells else 0, dtype=bool)
+    for column in cells.values():
+        empty &= gaps_in(column)
+        if not empty.any():
+            break
+    else:
+        cells = {name: take(column, np.flatnonzero(~empty)) for name, column in cells.items()}
+    n_rows, n_footer = int((~empty).sum()), raw.options.footer_rows
+    if n_footer is None:
+        n_footer = count_footer_rows(list(cells.values())) if n_rows else 0
+    if n_rows <= n_footer:
+        raise DataError("The file has column names but no rows of data.")
+    if len(cells) < 2:
+        raise DataError("Only one column was found. Check the separator.")
+    return {name: c[:-n_footer] for name, c in cells.items()} if n_footer else cells, n_footer
+
+
+def _stripped(cells: dict[str, Cells]) -> dict[str, Cells]:
+    text = {name: column for name, column in cells.items() if isinstance(column, pd.Series)}
+    for names in in_blocks(list(text), max(map(len, text.values()), default=0)):
+        joined = pd.concat([text[name] for name in names], ignore_index=True).str.strip()
+        joined = joined.mask(joined.isin(MISSING)).str.replace(GUARD.pattern, r"\1", regex=True)
+        length = len(joined) // len(names)
+        for place, name in enumerate(names):
+            cells[name] = pd.Series(joined.array[place * length : (place + 1) * length], copy=False)
+    return cells
+
+
+def _choose_id(raw: RawTable, cells: dict[str, Cells]) -> str | None:
+    """The chosen column, one named like an id, or else a first column of unique labels."""
+    options = raw.options
+    if options.id_column is not None:
+        if options.id_column and options.id_column not in cells:
+            raise DataError(f"There is no column {quoted(options.id_column)} to take ids from.")
+        return options.id_column or None
+    if (named := raw.naming.person_id) and named not in options.types:
+        return named
+    name, first = next(iter(cells.items()))
+    if name in options.types or isinstance(first, np.ndarray) or not first.is_unique:
+        return None
+    if name in raw.naming.labels:
+        return name
+    unnamed = RowNames(None, np.arange(len(first)) + 1)
+    typed = type_text(next(read_columns({name: first}, options)), options, "choice", unnamed)
+    return name if isinstance(typed.cells, pd.Series) and not typed.known else None
+
+
+def _layout_notes(raw: RawTable, n_footer: int) -> list[Note]:
+    notes = []
+    if raw.options.transposed is None and VARIABLE_HEADING.fullmatch(raw.naming.names[0]):
+        text = (
+            f"The first column is called {quoted(raw.naming.names[0])}, so the rows may be "
+            "variables. Analyses take each row for a person."
+        )
+        turn: dict[str, Any] = {"transposed": True}
+        notes.append(Note(text=text, action="Variables are in rows", options=turn, doubtful=True))
+    if n_footer:
+        text = f"{counted(n_footer, 'row')} of totals or remarks at the end skipped."
+        notes.append(Note(text=text, action="Read as data", options={"footer_rows": 0}))
+    return notes

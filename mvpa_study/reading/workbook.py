@@ -2,6 +2,7 @@
 
 import datetime
 import zipfile
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -12,10 +13,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from mvpa_core import DataError
 from mvpa_study.phrases import listed, quoted
-from mvpa_study.reading.header import Grid, RawTable, find_header, sample_is_enough
+from mvpa_study.reading.header import Grid, find_header, sample_is_enough
 from mvpa_study.reading.limits import MOST_UNPACKED_BYTES, check_shape
 from mvpa_study.reading.numbers import find_decimal
+from mvpa_study.reading.raw import Naming, RawTable
+from mvpa_study.reading.transposing import as_transposed, transposed, upright
 from mvpa_study.tables.options import ReadOptions
+from mvpa_study.tables.outline import Note
+from mvpa_study.tables.table import Cells
 
 
 def read_workbook(path: Path, options: ReadOptions) -> RawTable:
@@ -33,25 +38,42 @@ def read_workbook(path: Path, options: ReadOptions) -> RawTable:
             "Open it in Excel and save a plain copy."
         ) from None
 
+    options = options.changed(sheet=sheet.name, separator=None, encoding=None)
+    if options.transposed:
+        header = find_header(_sample(rows), options)
+        check_shape(last_column + 1, last_row + 1)
+        turned = transposed(header, rows[header.first_data_row :])
+        raw = as_transposed(_read_rows(turned, upright(options)), header)
+    else:
+        raw = _read_rows(rows, options)
+    if len(names) > 1:
+        others = listed(quoted(name) for name in names if name != sheet.name)
+        text = f"Sheet {quoted(sheet.name)} was read. There is also {others}."
+        raw.notes.insert(0, Note(text=text))
+    return raw
+
+
+def _sample(rows: Sequence[Sequence[object]]) -> Grid:
     grid: Grid = []
     while len(grid) < len(rows) and not sample_is_enough(len(grid), len(grid) * len(rows[0])):
         grid.append([_as_text(cell) for cell in rows[len(grid)]])
-    header = find_header(grid, options.header_row)
-    if len(names) > 1:
-        others = listed(quoted(name) for name in names if name != sheet.name)
-        header.notes.insert(0, f"Sheet {quoted(sheet.name)} was read. There is also {others}.")
+    return grid
+
+
+def _read_rows(rows: Sequence[Sequence[object]], options: ReadOptions) -> RawTable:
+    grid = _sample(rows)
+    header = find_header(grid, options)
     # Only numbers stored as text say anything about the decimal mark.
     sample = chain.from_iterable(rows[header.first_data_row : len(grid)])
     typed = (cell.strip() for cell in sample if isinstance(cell, str))
     decimal, basis = find_decimal(typed, options.decimal, ".")
-
-    columns = zip(*rows[header.first_data_row :], strict=True)
-    body = pd.DataFrame({
-        position: _as_column(cells, decimal, as_text=position in header.label_positions)
-        for position, cells in enumerate(columns)
-    })  # fmt: skip
-    used = options.changed(sheet=sheet.name, decimal=decimal, separator=None, encoding=None)
-    return RawTable(body, header, used, basis)
+    first_column = [row[0] for row in grid[header.first_data_row :] if row[0]]
+    naming = Naming.of(header.names or [""] * len(grid[0]), options, first_column)
+    columns = [
+        _as_column(cells, decimal, as_text=position in naming.label_positions)
+        for position, cells in enumerate(zip(*rows[header.first_data_row :], strict=True))
+    ]
+    return RawTable(columns, naming, header.notes, header.options_used(options, decimal), basis)
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -94,7 +116,9 @@ def _as_text(cell: object, decimal: str = ".") -> str:
     return cell.isoformat() if isinstance(cell, datetime.date) else str(cell).strip()
 
 
-def _as_column(cells: tuple[object, ...], decimal: str, *, as_text: bool) -> object:
-    if not as_text and all(type(cell) in (float, int) or cell == "" for cell in cells):
-        return np.array([np.nan if cell == "" else cell for cell in cells], dtype=float)
-    return pd.Series([_as_text(cell, decimal) or None for cell in cells], dtype=str)
+def _as_column(cells: tuple[object, ...], decimal: str, *, as_text: bool) -> Cells:
+    numbers = [np.nan if cell == "" else cell for cell in cells] if "" in cells else cells
+    if not as_text and {float, int}.issuperset(map(type, numbers)):
+        return np.array(numbers, dtype=float)
+    mark = "." if as_text else decimal
+    return pd.Series([_as_text(cell, mark) or None for cell in cells], dtype=str)

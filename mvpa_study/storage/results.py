@@ -15,6 +15,7 @@ class StoredPanel(Record):
     key: str
     title: str
     selectors: tuple[str, ...]
+    personal: bool
     choices: tuple[tuple[str, ...], ...]  # of each view, in order
 
 

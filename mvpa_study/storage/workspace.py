@@ -2,29 +2,29 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
-import pandas as pd
-import pyarrow as pa
-from filelock import FileLock
-from pyarrow import feather
+from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from mvpa_core import DataError
-from mvpa_study.document import Dataset, Source, Study
+from mvpa_study.document import Study
 from mvpa_study.phrases import quoted
 from mvpa_study.reading import file_suffix, read_table
 from mvpa_study.reading.limits import check_bytes
 from mvpa_study.reading.workbook import sheet_names
 from mvpa_study.records import Handle, fingerprint, new_handle
+from mvpa_study.steps.recipe import Recipe, Source, apply_step, follow_steps
 from mvpa_study.storage.files import private_folder, write_record, writing
-from mvpa_study.tables.table import Outline, Table
+from mvpa_study.storage.tables import has_table, load_outline, load_table, save_table
+from mvpa_study.tables.outline import Outline
+from mvpa_study.tables.table import Table
 
 # Raise this whenever the same recipe would give other cells or another outline.
-TABLE_CACHE_VERSION = "1"
+TABLE_CACHE_VERSION = "2"
 HANDLE: TypeAdapter[str] = TypeAdapter(Handle)
 
 
@@ -56,8 +56,7 @@ class Workspace:
             if after != before:
                 after = after.changed(revision=before.revision + 1)
                 write_record(self.folder / "study.json", after, durable=True)
-                for path in self._files_of(before) - self._files_of(after):
-                    _remove(path)
+                self._remove_unused(before, after)
             return after
 
     def add_source(self, file_name: str, content: IO[bytes], *, simulated: bool = False) -> Source:
@@ -75,66 +74,80 @@ class Workspace:
     def sheet_names(self, source: Source) -> list[str]:
         return sheet_names(self._source_path(source))
 
-    def outline(self, dataset: Dataset) -> Outline:
-        return _read_outline(self._cached(dataset) / "outline.json")
+    def outline(self, recipe: Recipe) -> Outline:
+        return load_outline(self._cached(recipe))
 
-    def table(self, dataset: Dataset) -> Table:
-        return Table(self._cells(dataset).to_pandas(), self.outline(dataset))
+    def table(self, recipe: Recipe) -> Table:
+        return load_table(self._cached(recipe))
 
-    def window(self, dataset: Dataset, rows: range, n_columns: int) -> pd.DataFrame:
-        """Return some rows of the first columns, without loading the rest."""
-        cells = self._cells(dataset)
-        first = cells.select(range(min(n_columns, cells.num_columns)))
-        frame: pd.DataFrame = first.slice(rows.start, len(rows)).to_pandas()
-        return frame
+    def try_last_step(self, recipe: Recipe) -> None:
+        """Cache the recipe's table, or raise the reason why its last step cannot be taken."""
+        before = self.table(recipe.up_to(len(recipe.steps) - 1))
+        self._cached(recipe, lambda: apply_step(before, recipe.steps[-1], self.table))
 
     def job_folder(self, job: str) -> Path:
         return self.folder / "jobs" / HANDLE.validate_python(job)
 
-    def _cells(self, dataset: Dataset) -> pa.Table:
-        return feather.read_table(self._cached(dataset) / "cells.arrow", memory_map=True)
-
-    def _cached(self, dataset: Dataset) -> Path:
-        """Return the folder of the dataset's table, making it from the recipe if need be."""
-        folder, source = self._table_folder(dataset), self._source_path(dataset.source)
-        if _is_complete(folder):
+    def _cached(self, recipe: Recipe, make: Callable[[], Table] | None = None) -> Path:
+        """Return the folder of the recipe's table, making it if need be."""
+        folder = self._table_folder(recipe.recipe)
+        if has_table(folder) and not make:
             return folder
-        if not source.exists():
-            name = quoted(dataset.source.file_name)
+        if not self._source_path(recipe.source).exists():
+            name = quoted(recipe.source.file_name)
             raise DataError(f"The file {name} is no longer stored here. Import it again.")
+        made = make() if make else None
         with FileLock(private_folder(folder) / "lock"):
-            if not _is_complete(folder):  # another request may have made it meanwhile
-                table = read_table(source, dataset.options)
-                cells = pa.Table.from_pandas(table.frame, preserve_index=False)
-                with writing(folder / "cells.arrow") as file:
-                    feather.write_feather(
-                        cells.replace_schema_metadata(), file, compression="uncompressed"
-                    )
-                write_record(folder / "outline.json", table.outline)
+            if not has_table(folder):  # another request may have made it meanwhile
+                save_table(folder, made or self._make(recipe, folder))
         return folder
+
+    def _make(self, recipe: Recipe, folder: Path) -> Table:
+        if recipe.steps:
+            starts = (recipe.up_to(count) for count in range(len(recipe.steps) - 1, 0, -1))
+            cached = (start for start in starts if has_table(self._table_folder(start.recipe)))
+            table = self.table(next(cached, recipe.up_to(0)))
+            return follow_steps(table, recipe.steps, self.table)
+        refusal = folder / "refusal.txt"  # or each callback would parse a bad file again
+        if refusal.exists():
+            raise DataError(refusal.read_text(encoding="utf-8"))
+        try:
+            return read_table(self._source_path(recipe.source), recipe.options)
+        except DataError as problem:
+            with writing(refusal) as file:
+                file.write(str(problem).encode())
+            raise
 
     def _source_path(self, source: Source) -> Path:
         return self.folder / "sources" / (source.handle + file_suffix(source.file_name))
 
-    def _table_folder(self, dataset: Dataset) -> Path:
-        return self.folder / "tables" / fingerprint(dataset.recipe, TABLE_CACHE_VERSION)
+    def _table_folder(self, recipe: str) -> Path:
+        return self.folder / "tables" / fingerprint(recipe, TABLE_CACHE_VERSION)
+
+    def _remove_unused(self, before: Study, after: Study) -> None:
+        for path in self._files_of(before) - self._files_of(after):
+            _remove(path)
+        # The file as read and the last two stages stay, which makes a new step and Undo quick.
+        recipes = {
+            stage
+            for dataset in after.datasets
+            for stage in [
+                *(dataset.up_to(n).recipe for n in (0, len(dataset.steps) - 1)),
+                dataset.recipe,
+                *(run.recipe for run in dataset.runs),
+            ]
+        }
+        for path in set(self.folder.glob("tables/*")) - set(map(self._table_folder, recipes)):
+            with suppress(Timeout), FileLock(path / "lock", timeout=0):  # not one being made
+                _remove(path)
 
     def _files_of(self, study: Study) -> set[Path]:
         paths = set()
         for dataset in study.datasets:
-            paths |= {self._source_path(dataset.source), self._table_folder(dataset)}
-            runs = (run for analysis in dataset.analyses.values() for run in analysis.runs)
-            paths |= {self.job_folder(run.job) for run in runs}
+            restorable = dataset.changed(steps=[undone.step for undone in dataset.undone])
+            paths |= set(map(self._source_path, [*dataset.sources(), *restorable.sources()]))
+            paths |= {self.job_folder(run.job) for run in dataset.runs}
         return paths
-
-
-def _is_complete(folder: Path) -> bool:
-    return (folder / "outline.json").exists() and (folder / "cells.arrow").exists()
-
-
-@lru_cache(maxsize=8)
-def _read_outline(path: Path) -> Outline:
-    return Outline.model_validate_json(path.read_bytes())
 
 
 def _remove(path: Path) -> None:

@@ -1,75 +1,88 @@
 """Describing each column of a table: its kind, its range and what looks wrong with it."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mvpa_core.checks import LARGEST_VALUE
-from mvpa_study.phrases import counted, listed, number, quoted
-from mvpa_study.tables.table import ColumnInfo, Kind, row_labels
+from mvpa_core.checks import LARGEST_VALUE, Floats
+from mvpa_study.phrases import counted, listed, number, quoted, short_number
+from mvpa_study.tables.outline import ColumnInfo
+from mvpa_study.tables.table import Cells, RowNames, Text, gaps_in, in_blocks
 
 MOST_CATEGORIES = 500
+Known = Mapping[str, Any]
 
 
 def describe_columns(
-    frame: pd.DataFrame, id_column: str | None, problems: dict[str, str]
-) -> tuple[ColumnInfo, ...]:
-    ids = None if id_column is None else frame[id_column]
-    numeric = frame.select_dtypes("number")
-    described = {column.name: column for column in _describe_numbers(numeric, ids, problems)}
-    return tuple(
-        described.get(name) or _describe_text(frame[name], name == id_column, problems.get(name))
-        for name in frame.columns
-    )
+    cells: Mapping[str, Cells], rows: RowNames, known: Mapping[str, Known]
+) -> dict[str, ColumnInfo]:
+    """known holds, by column, the fields that cannot be seen in the cells."""
+    numeric = {name: values for name, values in cells.items() if isinstance(values, np.ndarray)}
+    described = {}
+    for names in in_blocks(list(numeric), len(rows.numbers)):
+        values = np.array([numeric[name] for name in names])
+        facts = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1), np.isnan(values).sum(axis=1)
+        for name, low, high, gaps in zip(names, *(fact.tolist() for fact in facts), strict=True):
+            given = known.get(name, {})
+            found = _number_facts(name, numeric[name], low, high, given.get("codes", ()), rows)
+            described[name] = {**given, **found, "kind": "number", "n_missing": gaps}
+    for name, text in cells.items():
+        if isinstance(text, pd.Series):
+            given = known.get(name, {})
+            described[name] = {**given, **_text_facts(name, text, given, rows)}
+    return {name: ColumnInfo(name=name, **described[name]) for name in cells}
 
 
-def _describe_numbers(
-    numeric: pd.DataFrame, ids: "pd.Series[str] | None", problems: dict[str, str]
-) -> Iterator[ColumnInfo]:
-    values = numeric.to_numpy(dtype=float)
-    lows, highs = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-    gaps = np.isnan(values).sum(axis=0)
-    for index, name in enumerate(numeric.columns):
-        column, low, high = values[:, index], float(lows[index]), float(highs[index])
-        summary, problem = f"{_short(low)} to {_short(high)}", problems.get(name)
-        if gaps[index] == len(values):
-            summary, problem = "empty", f"{quoted(name)} is empty, so it cannot be analysed."
-        elif max(-low, high) > LARGEST_VALUE:
-            rows = listed(row_labels(ids, np.flatnonzero(np.abs(column) > LARGEST_VALUE)))
-            problem = f"{quoted(name)} is infinite in {rows}. Correct or empty those cells."
-        elif low == high:
-            summary = f"always {_short(low)}"
-        yield ColumnInfo(
-            name=name,
-            kind="number",
-            n_missing=int(gaps[index]),
-            summary=summary,
-            problem=problem,
+def _number_facts(
+    name: str, values: Floats, low: float, high: float, codes: Sequence[float], rows: RowNames
+) -> Known:
+    if math.isnan(low):
+        return {"summary": "empty", "fault": "empty", "problem": f"{quoted(name)} is empty."}
+    facts: dict[str, Any] = {"summary": f"{short_number(low)} to {short_number(high)}"}
+    if low == high:
+        facts = {"summary": f"always {short_number(low)}", "constant": True}
+    if codes:
+        facts["codes"] = codes = [code for code in codes if code in values]
+    if max(-low, high) > LARGEST_VALUE:
+        where = rows.listed(np.abs(values) > LARGEST_VALUE)
+        return facts | {"fault": "infinite", "problem": f"{quoted(name)} is infinite in {where}."}
+    if codes:
+        problem = (
+            f"{quoted(name)} holds {listed(number(code, 'g') for code in codes)} in "
+            f"{rows.listed(np.isin(values, codes))}, far from its other values. That may be a "
+            "code for “missing”."
         )
+        return facts | {"fault": "codes", "problem": problem}
+    return facts
 
 
-def _short(value: float) -> str:
-    return number(value, ",.0f" if 1000 <= abs(value) < 1e12 else ".4g")
-
-
-def _describe_text(column: "pd.Series[str]", is_id: bool, problem: str | None) -> ColumnInfo:
-    name, counts = str(column.name), column.value_counts(sort=False)
-    few = len(counts) <= min(MOST_CATEGORIES, max(2, counts.sum() // 2))
-    kind: Kind = "id" if is_id else "category" if few and not problem else "text"
-    summary, caution = counted(len(counts), "different value"), None
+def _text_facts(name: str, text: Text, given: Known, rows: RowNames) -> Known:
+    gaps = gaps_in(text)
+    facts: dict[str, Any] = {"n_missing": int(gaps.sum())}
+    if given.get("fault"):
+        return facts | {"kind": "text", "summary": "numbers and text"}
+    codes, levels = pd.factorize(text)
+    few = len(levels) <= min(MOST_CATEGORIES, max(2, (len(text) - facts["n_missing"]) // 2))
+    kind = given.get("kind") or ("category" if few else "text")
+    facts |= {"kind": kind, "summary": counted(len(levels), "different value")}
     if kind == "category":
-        summary = listed(sorted(counts.index), most=3)
-    if is_id and column.hasnans:
-        rows = listed(row_labels(None, np.flatnonzero(column.isna())))
-        caution = f"{quoted(name)} is empty in {rows}. Check that these are people, and not totals."
-    if is_id and (counts > 1).any():
-        caution = (
-            f"Some ids in {quoted(name)} are repeated: {listed(counts.index[counts > 1])}. "
+        return facts | {"summary": listed(sorted(levels), most=3), "constant": len(levels) == 1}
+    if kind != "id":
+        return facts
+    facts["caution"] = None
+    if gaps.any():
+        facts["caution"] = (
+            f"{quoted(name)} is empty in {rows.listed(gaps)}. Check that these are people, and not "
+            "totals."
+        )
+    if len(levels) < len(text) - facts["n_missing"]:
+        repeated = levels[np.bincount(codes[~gaps]) > 1]
+        facts["caution"] = (
+            f"Some ids in {quoted(name)} are repeated: {listed(repeated)}. "
             "Every row is kept and counts as a separate person, which makes results look more "
             "certain than they are if these are repeat visits or copies."
         )
-    n_missing = len(column) - int(counts.sum())
-    return ColumnInfo(
-        name=name, kind=kind, n_missing=n_missing, summary=summary, problem=problem, caution=caution
-    )
+    return facts

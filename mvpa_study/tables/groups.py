@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Annotated
 
 from pydantic import Field
 
+from mvpa_study.fields import Control
 from mvpa_study.records import Name, Record
 
 SMALLEST_SUGGESTION = 3
@@ -18,7 +20,7 @@ class Group(Record):
     """One or more columns under a name. A column on its own is a group named after itself."""
 
     name: Name = Field(title="Group name")
-    columns: tuple[Name, ...] = Field(min_length=1, title="Columns")
+    columns: Annotated[tuple[Name, ...], Control("columns")] = Field(min_length=1, title="Columns")
 
     @classmethod
     def of_column(cls, name: str) -> "Group":

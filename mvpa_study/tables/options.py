@@ -1,6 +1,6 @@
 """The choices that turn a file into a table."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
@@ -8,6 +8,8 @@ from mvpa_study.records import Record
 
 Separator = Literal[",", ";", "\t", "|", " "]
 Decimal = Literal[".", ","]
+DecimalBasis = Literal["choice", "evidence", "convention"]
+ColumnType = Literal["number", "category", "text"]
 Encoding = Literal["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "mac_roman"]
 
 SEPARATOR_NAMES = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Bar", " ": "Space"}
@@ -34,4 +36,17 @@ class ReadOptions(Record):
     # Counted from 1, as in a spreadsheet. 0 means that the file has no column names.
     header_row: int | None = Field(default=None, ge=0, le=100, title="Column names")
     match_case: bool | None = Field(default=None, title="Letter case in categories")
-    codes_are_gaps: bool | None = Field(default=None, title="Codes such as −99")
+    units_row: bool | None = Field(default=None, title="Row below the names")
+    footer_rows: int | None = Field(default=None, ge=0, le=1000, title="Rows to skip at the end")
+    transposed: bool | None = Field(default=None, title="Each row is")
+    id_column: str | None = Field(default=None, title="Id column")  # "" means that there is none
+    types: dict[str, ColumnType] = Field(default_factory=dict, title="Column types")
+
+    def with_choices(self, choices: dict[str, Any]) -> Self:
+        """Add to the column types, and forget the id column where the columns will be others."""
+        changed = self.changed(**choices | {"types": self.types | choices.get("types", {})})
+        renamed = any(
+            getattr(changed, name) != getattr(self, name)
+            for name in ("sheet", "separator", "header_row", "transposed")
+        )
+        return changed.changed(id_column=None) if renamed else changed

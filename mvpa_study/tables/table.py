@@ -1,89 +1,157 @@
-"""A table that has been read, and its outline: all that a page needs without loading the cells."""
+"""The cells of a table, held column by column so that a step copies only what it changes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from mvpa_core import DataError
-from mvpa_study.phrases import counted, quoted
-from mvpa_study.records import Record
-from mvpa_study.tables.options import ReadOptions
+from mvpa_core.checks import DataError, Floats, Mask
+from mvpa_study.phrases import listed, quoted
+from mvpa_study.tables.outline import Outline
 
-Kind = Literal["number", "category", "text", "id"]
-
-
-class ColumnInfo(Record):
-    name: str
-    kind: Kind
-    n_missing: int
-    summary: str
-    problem: str | None = None  # blocks an analysis that uses the column
-    caution: str | None = None  # is repeated in the results of one
+Text: TypeAlias = "pd.Series[str]"
+Cells: TypeAlias = "Floats | Text"
+Rows: TypeAlias = NDArray[np.intp]
+BLOCK_CELLS = 500_000
 
 
-class Outline(Record):
-    n_rows: int
-    columns: tuple[ColumnInfo, ...]
-    notes: tuple[str, ...] = ()
-    options: ReadOptions = ReadOptions()  # as guessed or chosen
-    has_codes: bool = False  # numbers such as -99 were found
+@dataclass(frozen=True)
+class RowNames:
+    """numbers count the rows of the file's table from 1, and stay with them through any filter."""
+
+    ids: "Text | None"
+    numbers: Rows
+
+    def labels(self, rows: Iterable[int] | Rows) -> list[str]:
+        """Name rows by their id, and by their number where that does not tell them apart."""
+        return [
+            key if key == id or id is None else f"{id} ({key})" for id, key in self._named(rows)
+        ]
+
+    def keys(self, rows: Iterable[int] | Rows) -> list[str]:
+        """What a step stores to find the rows again."""
+        return [key for _, key in self._named(rows)]
+
+    def find(self, keys: Iterable[str]) -> Mask:
+        wanted = set(keys)
+        numbers = [int(key[4:]) for key in wanted if key[:4] == "row " and key[4:].isdecimal()]
+        matches = np.isin(self.numbers, numbers)
+        found = {f"row {number}" for number in self.numbers[matches]}
+        if self.ids is not None:
+            matches |= (named := self.ids.isin(wanted).to_numpy())
+            found.update(self.ids[named])
+        if absent := sorted(wanted - found):
+            raise DataError(f"The data have no row {listed(map(quoted, absent))}.")
+        return matches
+
+    def listed(self, marked: Mask, most: int = 5) -> str:
+        rows = np.flatnonzero(marked)
+        return listed(self.labels(rows[: most + 1]), most, total=len(rows))
 
     @cached_property
-    def by_name(self) -> dict[str, ColumnInfo]:
-        return {column.name: column for column in self.columns}
+    def _ids(self) -> NDArray[np.object_]:
+        if self.ids is None:
+            return np.full(len(self.numbers), None)
+        return np.where(self.ids.isna(), np.array(None), self.ids.to_numpy(dtype=object))
 
-    @property
-    def size_in_words(self) -> str:
-        return f"{counted(self.n_rows, 'row')} × {counted(len(self.columns), 'column')}"
+    @cached_property
+    def _unique(self) -> Mask:
+        if self.ids is None:
+            return np.zeros(len(self.numbers), dtype=bool)
+        return (self.ids.notna() & ~self.ids.duplicated(keep=False)).to_numpy()
 
-    def names(self, *kinds: Kind) -> list[str]:
-        return [column.name for column in self.columns if column.kind in kinds]
-
-    def offered(self, *, categories: bool) -> list[str]:
-        """The columns to choose from, with the faulty ones, so that choosing one says why not."""
-        kinds = ("number", "category") if categories else ("number",)
-        return [column.name for column in self.columns if column.kind in kinds or column.problem]
-
-    def column(self, name: str) -> ColumnInfo:
-        if name not in self.by_name:
-            raise DataError(f"The data have no column {quoted(name)}. Choose another.")
-        return self.by_name[name]
-
-    def usable(self, name: str) -> ColumnInfo:
-        """Look up a column that an analysis is about to use."""
-        column = self.column(name)
-        if column.problem:
-            raise DataError(column.problem)
-        return column
+    def _named(self, rows: Iterable[int] | Rows) -> list[tuple[str | None, str]]:
+        ids, unique = self._ids, self._unique
+        return [(ids[r], ids[r] if unique[r] else f"row {self.numbers[r]}") for r in rows]
 
 
 @dataclass(frozen=True)
 class Table:
-    """Numeric columns of frame are floats and all others are text. Gaps are NaN."""
+    """A column is an array of floats or a series of text. Gaps are NaN.
 
-    frame: pd.DataFrame
+    hidden holds numbers that steps leave for analyses, one per row, which follow every filter.
+    """
+
+    cells: dict[str, Cells]
     outline: Outline
+    row_numbers: Rows
+    hidden: dict[str, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.select(list(self.cells))
 
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading the file, and what was found wrong with it."""
-        found = (text for c in self.outline.columns for text in (c.problem, c.caution) if text)
-        return [*self.outline.notes, *found]
+        outline = self.outline
+        found = (text for column in outline.columns for text in (column.problem, column.caution))
+        texts = [*(note.text for note in outline.notes), outline.repeated_names_note, *found]
+        return list(dict.fromkeys(filter(None, texts)))
 
-    def row_labels(self, rows: Iterable[int]) -> list[str]:
-        ids = self.outline.names("id")
-        return row_labels(self.frame[ids[0]] if ids else None, rows)
+    @cached_property
+    def row_names(self) -> RowNames:
+        name = self.outline.id_column
+        return RowNames(None if name is None else self.text(name), self.row_numbers)
+
+    def select(self, names: Sequence[str], rows: Rows | None = None) -> pd.DataFrame:
+        numeric = [name for name in names if isinstance(self.cells[name], np.ndarray)]
+        # One block for all numbers, since pandas is slow with thousands of them.
+        frame = pd.DataFrame(self.numbers(numeric, rows), columns=numeric, copy=False)
+        if len(numeric) == len(names):
+            return frame
+        words = {n: take(self.cells[n], rows) for n in names if n not in frame.columns}
+        return pd.concat([frame, pd.DataFrame(words)], axis="columns")[list(names)]
+
+    def numbers(self, names: Sequence[str], rows: Rows | None = None) -> Floats:
+        """Return a copy of numeric columns, as (n_rows, len(names))."""
+        values = np.empty((len(names), self.outline.n_rows if rows is None else len(rows)))
+        for target, name in zip(values, names, strict=True):
+            target[:] = take(self.cells[name], rows)
+        return values.T
+
+    def blocks(self, names: Sequence[str]) -> Iterator[tuple[Sequence[str], Floats]]:
+        """Yield a few numeric columns at a time, which bounds the memory of work on them."""
+        for part in in_blocks(names, self.outline.n_rows):
+            yield part, self.numbers(part)
+
+    def text(self, name: str) -> Text:
+        return as_text(self.cells[name])
+
+    def gaps(self, name: str) -> Mask:
+        return gaps_in(self.cells[name])
 
 
-def row_labels(ids: "pd.Series[str] | None", rows: Iterable[int]) -> list[str]:
-    """Name rows by their id, or else by their number in the preview."""
-    positions = np.fromiter(rows, dtype=int)
-    given = [None] * len(positions) if ids is None else ids.iloc[positions].tolist()
-    return [
-        label if isinstance(label, str) else f"row {row + 1}"
-        for row, label in zip(positions, given, strict=True)
-    ]
+def in_blocks(names: Sequence[str], n_rows: int) -> Iterator[Sequence[str]]:
+    size = max(1, BLOCK_CELLS // max(1, n_rows))
+    return (names[start : start + size] for start in range(0, len(names), size))
+
+
+def gaps_in(cells: Cells) -> Mask:
+    return np.isnan(cells) if isinstance(cells, np.ndarray) else np.asarray(cells.array.isna())
+
+
+def take(cells: Cells, rows: Rows | None) -> Cells:
+    if rows is None:
+        return cells
+    return cells[rows] if isinstance(cells, np.ndarray) else pd.Series(cells.array.take(rows))
+
+
+def as_text(cells: Cells) -> Text:
+    """Write numbers as they would be typed, such as 1 for 1.0."""
+    if not isinstance(cells, np.ndarray):
+        return cells
+    codes, values = pd.factorize(cells)
+    words = pd.array([f"{value:.15g}" for value in values], dtype="str")
+    return pd.Series(words.take(codes, allow_fill=True))
+
+
+def levels_of(cells: Cells) -> list[str]:
+    """The different values of a column as text: numbers by size, and words by the alphabet."""
+    if isinstance(cells, np.ndarray):
+        return as_text(np.unique(cells[~np.isnan(cells)])).tolist()
+    return sorted(cells.dropna().unique(), key=lambda level: (level.casefold(), level))

@@ -91,6 +91,30 @@ class User:
         label = re.compile(rf"^{re.escape(option)}( \(|$)".replace("/", r"\/"))
         self.page.get_by_role("option", name=label).first.click()
 
+    def pick(self, field, *names):
+        """Choose several columns for a field of a form."""
+        self.click(self.page.locator(f"button[data-field='{field}']"))
+        for name in names:
+            self.page.get_by_placeholder("Search variables").fill(name)
+            self.click(self.picker_row(name))
+        expect(self.page.get_by_text(f"{len(names)} selected")).to_be_visible()
+        self.click("Use these")
+        expect(self.page.locator(".picker")).to_have_count(0)
+
+    def set(self, field, option):
+        """Choose from a field's searchable menu."""
+        self.choose(f"[data-field='{field}'] .dash-dropdown", option)
+
+    def start_step(self, name):
+        self.choose("#step-operation", name)
+
+    def apply_step(self):
+        steps = self.page.locator(".step-list > li")
+        before = steps.count()
+        self.click("Apply")
+        expect(steps).to_have_count(before + 1)
+        return steps.last
+
     def upload(self, path):
         with self.page.expect_file_chooser() as chooser:
             self.click("Choose a file")

@@ -69,7 +69,7 @@ def test_two_tabs_keep_each_others_edits(user):
 
 
 def test_another_browser_gets_nothing_even_with_the_handles(user, browser, server):
-    with user.page.expect_request(lambda r: "pattern-results" in (r.post_data or "")) as asking:
+    with user.page.expect_request(lambda r: "analysis-results" in (r.post_data or "")) as asking:
         user.open_example()
     asked = asking.value
     own = user.context.request.post(asked.url, data=asked.post_data_json)

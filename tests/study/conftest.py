@@ -1,6 +1,6 @@
 import pytest
 
-from mvpa_study import read_table
+from mvpa_study import ReadOptions, read_table
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.example import simulate_cohort
 
@@ -23,3 +23,14 @@ def cohort(as_table):
 @pytest.fixture(scope="session")
 def quick():
     return PATTERN.example().changed(n_repetitions=50, max_components=4)
+
+
+@pytest.fixture(scope="session")
+def read(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("files")
+
+    def read_content(content, name="data.csv", **options):
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(folder / name, ReadOptions(**options))
+
+    return read_content

@@ -86,7 +86,7 @@ def test_every_model_uses_the_same_rows_and_the_others_are_named(cohort, quick):
     assert {len(model.fit.target.scores) for model in result.models} == {800 - len(absent)}
     findings = pattern_findings(result)
     assert f"{800 - len(absent)} of 800 rows" in findings.summary[0]
-    assert absent[0] in findings.summary[0]
+    assert "gaps in Skinfold (6) and HOMA-IR (3)" in findings.summary[0]
     assert findings.panels[-1].views[0].columns[0].values == absent
 
 

@@ -7,7 +7,9 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
@@ -23,17 +25,6 @@ CLEAN = pd.DataFrame({
     "steps, daily": [9400.0, 12500.0, 780.0, 3100.0, 1218600.0, 5.0],
     "site": ["Tromsø", "None", "Tromsø", "None", "Tromsø", "None"],
 })  # fmt: skip
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def read_content(content, name="data.csv", **options):
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(folder / name, ReadOptions(**options))
-
-    return read_content
 
 
 def as_workbook(**sheets):
@@ -230,20 +221,6 @@ def test_reference_inputs(shared, name, means):
     assert frame.mean(numeric_only=True).tolist() == approx(means, abs=5e-7)
 
 
-def test_missing_codes_block_their_column_until_the_user_decides(read):
-    text = "id,bmi,steps\nA,21,9999\nB,-99,4000\nC,30,8000\n"
-    with pytest.raises(DataError, match="“bmi” holds −99"):
-        read(text).outline.usable("bmi")
-    assert read(text, codes_are_gaps=True).frame.count().tolist() == [3, 2, 3]
-    real = read(text, codes_are_gaps=False)
-    assert (real.frame.bmi.min(), real.notes) == (-99, [])
-
-
-def test_reference_missing_codes(shared):
-    frame = read_table(shared / "inputs/missing_codes.csv", ReadOptions(codes_are_gaps=True)).frame
-    assert frame.mean(numeric_only=True).tolist() == approx([2.5, 25.5, 128, 6899.875])
-
-
 PEOPLE = "id,x,y,z\n" + "".join(f"S{i},{i + 10},{i * i % 7 + 1},{i % 3 + 0.5}\n" for i in range(10))
 
 
@@ -303,3 +280,91 @@ def test_a_hidden_sheet_is_not_read_unasked(read):
     book["Old"].sheet_state = "hidden"
     book.save(file := io.BytesIO())
     assert list(read(file.getvalue(), "a.xlsx").frame) == ["a", "b"]
+
+
+def test_a_row_of_the_wrong_length_is_found_wherever_it_is(read):
+    rows = "1,2,3\n" * 400
+    with pytest.raises(DataError, match="Row 403 of the file has 4 cells"):
+        read(f"a,b,c\n{rows}1,2\n1,2,3,4\n{rows}")
+    assert "too few cells (row 402)" in read(f"a,b,c\n{rows}1,2\n{rows}").notes[0]
+    assert read(f"a,b,c\n{rows}1,2,3,,\n{rows}").frame.shape == (801, 3)
+
+
+def test_text_far_down_a_long_file_leaves_the_other_values_as_typed(read):
+    table = read("x;y\n" + "1,50;TRUE\n2,25;FALSE\n" * 200_000 + "<0,2;TRUE\n")
+    assert table.frame.iloc[[0, -1]].to_numpy().tolist() == [["1,50", "TRUE"], ["<0,2", "TRUE"]]
+
+
+def test_ids_are_optional_and_keep_their_zeros(read):
+    """Without ids, the first variable stays a variable, ties and all."""
+    assert read("x,y\n1.5,2\n1.5,3\n").outline.names("number") == ["x", "y"]
+    assert read("nr,y\n007,2\n012,3\n").row_names.labels([0, 1]) == ["007", "012"]
+    chosen = read("y,code\n2,07\n3,112\n", id_column="code")
+    assert chosen.row_names.labels([0, 1]) == ["07", "112"]
+    assert read("id,y\nA,2\nB,3\n", id_column="").row_names.labels([1]) == ["row 2"]
+
+
+def test_types_can_be_chosen(read):
+    text = "id,icd,dose\nA,250.10,1\nB,250.1,2\nC,250.1,none\nD,250.10,1\n"
+    table = read(text, types={"icd": "category", "dose": "number"})
+    assert set(table.frame.icd) == {"250.10", "250.1"}
+    assert "“none” in C" in table.outline.column("dose").problem
+
+
+def test_a_skipped_row_can_be_read_after_all(read):
+    assert len(read(PEOPLE + "Total,1,2,3\n", footer_rows=0).frame) == 11
+    assert len(read(PEOPLE, footer_rows=3, units_row=True).frame) == 6
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.xlsx"])
+def test_variables_in_rows_keep_their_text(read, name):
+    rows = [["Wave 2"], ["Variable", "007", "012", "013", "020"], ["sex", *"FMFM"]]
+    rows += [["bmi", 21.5, 30, 25, 19], ["tg", 1, None, 2, 0.5]]
+    text = "".join(",".join("" if c is None else str(c) for c in row) + "\n" for row in rows)
+    content = text if name.endswith("csv") else as_workbook(Data=rows)
+    assert "the rows may be variables" in " ".join(read(content, name).notes)
+    expected = {"id": rows[1][1:], "sex": [*"FMFM"], "bmi": rows[3][1:], "tg": rows[4][1:]}
+    pd.testing.assert_frame_equal(
+        read(content, name, transposed=True).frame, pd.DataFrame(expected)
+    )
+
+
+def test_an_old_workbook_reads_the_same(read):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for row, values in enumerate([list(CLEAN), *CLEAN.to_numpy().tolist()]):
+        for column, value in enumerate(values):
+            sheet.write(row, column, None if pd.isna(value) else value)
+    book.save(file := io.BytesIO())
+    pd.testing.assert_frame_equal(read(file.getvalue(), "old.xls").frame, CLEAN)
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+def test_labels_and_missing_codes_of_spss_and_stata(tmp_path, suffix):
+    path, spss = tmp_path / f"data.{suffix}", suffix == "sav"
+    frame = pd.DataFrame({"id": [7, 8, 9], "sex": [1, 2, 1], "pain": [1, 3, 5]})
+    frame["bmi"] = [21.5, -1 if spss else "a", 30.0]
+    codes = {"missing_ranges": {"bmi": [-1]}} if spss else {"missing_user_values": {"bmi": ["a"]}}
+    (pyreadstat.write_sav if spss else pyreadstat.write_dta)(
+        frame,
+        path,
+        column_labels={"bmi": "Body mass index"},
+        variable_value_labels={"sex": {1: "Boy", 2: "Girl"}, "pain": {1: "None", 5: "Worst"}},
+        **codes,
+    )
+    table = read_table(path)
+    assert table.frame.fillna(0).to_numpy().tolist() == [
+        ["7", "Boy", 1, 21.5],
+        ["8", "Girl", 3, 0],
+        ["9", "Boy", 5, 30],
+    ]
+    assert [c.kind for c in table.outline.columns] == ["id", "category", "number", "number"]
+    assert table.outline.column("bmi").label == "Body mass index"
+    assert read_table(path, ReadOptions(types={"sex": "number"})).frame.sex.tolist() == [1, 2, 1]
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(DataError, match="cannot be opened"):
+        read_table(path)
+
+
+def test_a_file_of_twelve_megabytes_is_read(read):
+    assert read("a,b,c\n" + "1.23456,2.34567,3.4567\n" * 530_000).frame.shape == (530_000, 3)

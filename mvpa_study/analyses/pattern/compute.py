@@ -43,7 +43,6 @@ def analyse_pattern(
     final = run.project(adjustments)
     steps, residuals = run.steps(adjustments, final)
     check = run.check(final)
-    used = [*table.outline.names("id"), *settings.columns]
     return PatternResult(
         settings=settings,
         sample=sample,
@@ -59,7 +58,7 @@ def analyse_pattern(
         residual_pca=pca(residuals, standardize=False, n_components=RESIDUAL_COMPONENTS)
         if residuals.any()
         else None,
-        notes=[*filter(None, (table.outline.by_name[name].caution for name in used)), *run.notes],
+        notes=[*table.outline.cautions(settings.columns), *run.notes],
     )
 
 

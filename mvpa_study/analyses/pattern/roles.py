@@ -6,7 +6,7 @@ from typing import Literal, TypeVar
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern.settings import MOST_ENTRIES, Covariate, PatternSettings
 from mvpa_study.tables.groups import Group
-from mvpa_study.tables.table import Outline
+from mvpa_study.tables.outline import Outline
 
 Role = Literal["predictors", "covariates"]
 GroupT = TypeVar("GroupT", bound=Group)
@@ -17,7 +17,11 @@ def candidates(settings: PatternSettings, role: Role, outline: Outline) -> list[
     taken = {settings.outcome, *(name for group in settings.covariates for name in group.columns)}
     if role == "predictors":
         taken.update(settings.columns)
-    return [name for name in outline.offered(categories=role == "covariates") if name not in taken]
+    return [
+        name
+        for name in outline.offered("variables" if role == "covariates" else "numbers")
+        if name not in taken
+    ]
 
 
 def with_outcome(

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_study.analyses.pls.settings import MOST_COMPONENTS, ValidationSettings
+from mvpa_study.fields import column_field
 from mvpa_study.figures.template import PALETTE, assign_colours
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.records import Name
 from mvpa_study.tables.describe import MOST_CATEGORIES
 from mvpa_study.tables.groups import Group
-from mvpa_study.tables.table import Outline
+from mvpa_study.tables.outline import Outline
 
 Entry = Literal["joint", "categories", "target", "components"]
 MOST_ENTRIES = 40
@@ -52,7 +53,7 @@ class Covariate(Group):
 
 
 class PatternSettings(ValidationSettings):
-    outcome: Name | None = None
+    outcome: Name | None = column_field("Outcome", "numbers")
     predictors: tuple[Group, ...] = ()
     covariates: tuple[Covariate, ...] = Field(
         default=(), max_length=MOST_ENTRIES, title="Covariates"
@@ -121,7 +122,7 @@ class PatternSettings(ValidationSettings):
         )
 
     def carried_over(self, outline: Outline) -> Self | None:
-        return self.changed(components={}) if outline.by_name.keys() >= set(self.columns) else None
+        return super().carried_over(outline) and self.changed(components={})
 
     def check(self, outline: Outline) -> None:
         if self.outcome is None:

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from mvpa_study.analyses.method import Settings
+from mvpa_study.fields import choice_field
 from mvpa_study.phrases import percent
 
 COST_NAMES = {"rmsep": "RMSEP", "mae": "MAE"}
@@ -40,11 +41,10 @@ class ValidationSettings(Settings):
         title="Threshold",
         description="A component is dropped if it fails to help in more than this share of splits.",
     )
-    cost: Literal["rmsep", "mae"] = Field(
-        default="rmsep",
-        title="Prediction error",
-        description="Root mean square, or the mean absolute error, which outliers sway less.",
-        json_schema_extra={"labels": dict(COST_NAMES)},
+    cost: Literal["rmsep", "mae"] = choice_field(
+        "Prediction error",
+        COST_NAMES,
+        "Root mean square, or the mean absolute error, which outliers sway less.",
     )
     confidence: float = Field(
         default=95,

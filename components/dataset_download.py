@@ -1,0 +1,58 @@
+"""Downloading a whole dataset, through a route that streams it."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+import dash
+import flask
+from dash import html
+
+from components.controls import menu
+from components.session import workspace
+from mvpa_core import DataError
+from mvpa_study.document import Dataset
+from mvpa_study.export import fits_workbook, table_as_delimited, table_as_workbook
+from mvpa_study.tables.outline import Outline
+
+ROUTE = "/dataset/{}.{}"
+KINDS = {"csv": "As CSV", "tsv": "As TSV", "xlsx": "As Excel"}
+
+
+def attach(server: flask.Flask) -> None:
+    server.add_url_rule(ROUTE.format("<dataset_id>", "<any(csv, tsv, xlsx):kind>"), view_func=_send)
+
+
+def download_menu(dataset: Dataset, outline: Outline) -> html.Details:
+    items: list[Any] = [
+        html.A(
+            text,
+            href=dash.get_relative_path(ROUTE.format(dataset.id, kind)),
+            download="",
+            className="menu-item",
+        )
+        for kind, text in KINDS.items()
+    ]
+    if not fits_workbook(outline):
+        items[-1] = html.Span("Too large for Excel", className="menu-item hint")
+    return menu("download", "Download", items)
+
+
+def attachment(content: Any, name: str, suffix: str) -> flask.Response:
+    safe = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", name).strip(" .")[:120] or "data"
+    disposition = f"attachment; filename*=UTF-8''{quote(f'{safe}.{suffix}')}"
+    headers = {"Content-Disposition": disposition}
+    return flask.Response(content, mimetype="application/octet-stream", headers=headers)
+
+
+def _send(dataset_id: str, kind: str) -> flask.Response:
+    try:
+        dataset = workspace().load().dataset(dataset_id)
+        table = workspace().table(dataset)
+        table.outline.check_complete()
+        if kind != "xlsx":
+            pieces = table_as_delimited(table, "," if kind == "csv" else "\t")
+            return attachment(pieces, dataset.name, kind)
+        return attachment(table_as_workbook(table, dataset.in_words), dataset.name, kind)
+    except DataError as problem:
+        return flask.Response(str(problem), status=404, mimetype="text/plain")

@@ -1,0 +1,181 @@
+"""The checks of a table: what looks wrong, where, and what one click can do about it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from mvpa_study.phrases import counted, listed, percent, quoted
+from mvpa_study.steps.gaps import DropGaps, Impute
+from mvpa_study.steps.repairs import (
+    DetectionLimit,
+    EmptyFaults,
+    MissingCodes,
+    RealCodes,
+    RepeatedIds,
+)
+from mvpa_study.steps.step import Step
+from mvpa_study.steps.subsets import Columns
+from mvpa_study.tables.outline import KIND_NAMES, ColumnInfo, Fault
+from mvpa_study.tables.table import Table
+
+Names = tuple[str, ...]
+Severity = Literal["problem", "caution", "note"]
+# Past this many columns with one fault, the rest share a line.
+MOST_LINES = 12
+
+
+@dataclass(frozen=True)
+class Remedy:
+    label: str
+    step: Step | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # for reading the file again
+    needs_limit: bool = False  # the step lacks a number that only the user knows
+
+
+@dataclass(frozen=True)
+class Check:
+    """A problem blocks the analyses that use its column. Cautions and notes block nothing."""
+
+    severity: Severity
+    text: str
+    remedies: tuple[Remedy, ...] = ()
+
+
+def check_table(table: Table) -> list[Check]:
+    outline = table.outline
+    notes = [
+        Check(
+            "caution" if note.doubtful else "note",
+            note.text,
+            (Remedy(note.action, options=note.options),) if note.action else (),
+        )
+        for note in outline.notes
+    ]
+    checks = [*_faults(outline.columns), *_ids(table), *_columns(table), *_gaps(table), *notes]
+    return sorted(checks, key=lambda check: ["problem", "caution", "note"].index(check.severity))
+
+
+def checkup_text(table: Table) -> str:
+    """The report that `mvpa check` prints."""
+    columns = table.outline.columns
+    width = min(40, max(len(column.name) for column in columns))
+    lines = [table.outline.size_in_words, "", f"{'Column':{width}}  Type      Gaps  Values"]
+    lines += [
+        f"{c.name:{width}}  {KIND_NAMES[c.kind]:8} {c.n_missing:5,}  {c.summary}" for c in columns
+    ]
+    checks = check_table(table)
+    lines += [""] if checks else ["", "No problems found."]
+    for check in checks:
+        lines.append(f"{check.severity.capitalize()}: {check.text}")
+        if check.remedies:
+            lines.append(f"  In the app: {' / '.join(remedy.label for remedy in check.remedies)}")
+    # A terminal would obey the control characters in a file's text.
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _past_limit(names: Names, *, stated: bool) -> list[Remedy]:
+    return [
+        Remedy("Use half the limit", DetectionLimit(columns=names), needs_limit=not stated),
+        Remedy("Make them gaps", DetectionLimit(columns=names, how="gap")),
+    ]
+
+
+def _removal(names: Names) -> Remedy:
+    label = "Remove the column" if len(names) == 1 else "Remove the columns"
+    return Remedy(label, Columns(action="remove", columns=names))
+
+
+REMEDIES: dict[Fault, tuple[str, Callable[[Names], list[Remedy]]]] = {
+    "mark": (
+        "have a mark that could stand for decimals or thousands",
+        lambda _: [
+            Remedy("The decimal mark is a comma", options={"decimal": ","}),
+            Remedy("It is a point", options={"decimal": "."}),
+        ],
+    ),
+    "limit": ("have values past a detection limit", lambda names: _past_limit(names, stated=True)),
+    "unstated_limit": (
+        "have values past a detection limit that they do not state",
+        lambda names: _past_limit(names, stated=False),
+    ),
+    "text": (
+        "have text among their numbers",
+        lambda names: [
+            Remedy("Make the text gaps", EmptyFaults(columns=names)),
+            Remedy("Read as categories", options={"types": dict.fromkeys(names, "category")}),
+        ],
+    ),
+    "codes": (
+        "hold codes such as −99",
+        lambda names: [
+            Remedy("It means “missing”", MissingCodes(columns=names)),
+            Remedy("It is a real value", RealCodes(columns=names)),
+        ],
+    ),
+    "infinite": (
+        "have infinite values",
+        lambda names: [Remedy("Make them gaps", EmptyFaults(columns=names))],
+    ),
+    "empty": ("are empty", lambda names: [_removal(names)]),
+}
+
+
+def _faults(columns: tuple[ColumnInfo, ...]) -> Iterator[Check]:
+    for fault, (predicate, remedies) in REMEDIES.items():
+        faulty = [column for column in columns if column.fault == fault]
+        names = tuple(column.name for column in faulty)
+        if len(faulty) > 2:
+            text = f"All at once: {len(names):,} columns {predicate} ({listed(names)})."
+            yield Check("problem", text, tuple(remedies(names)))
+        for column in faulty[:MOST_LINES]:
+            yield Check("problem", str(column.problem), tuple(remedies((column.name,))))
+
+
+def _ids(table: Table) -> Iterator[Check]:
+    outline, ids = table.outline, table.row_names.ids
+    if ids is None or not (caution := outline.column(str(outline.id_column)).caution):
+        return
+    if not ids.dropna().duplicated().any():
+        yield Check("caution", caution)
+    elif outline.grouping:
+        yield Check("note", f"Rows that share an id in {quoted(outline.grouping)} are visits.")
+    else:
+        remedies = [
+            Remedy("They are repeat visits", RepeatedIds(how="visits")),
+            Remedy("Remove exact copies", RepeatedIds(how="copies")),
+            Remedy("Keep the first of each", RepeatedIds(how="first")),
+        ]
+        yield Check("caution", caution, tuple(remedies))
+
+
+def _columns(table: Table) -> Iterator[Check]:
+    outline = table.outline
+    if later := tuple(name for name in outline.repeated_names if name in outline.by_name):
+        yield Check("caution", str(outline.repeated_names_note), (_removal(later),))
+    flat = tuple(c.name for c in outline.columns if c.constant and not c.problem)
+    if flat and outline.n_rows > 1:
+        text = f"The same value in every row that has one: {listed(map(quoted, flat))}."
+        yield Check("caution", text, (_removal(flat),))
+
+
+def _gaps(table: Table) -> Iterator[Check]:
+    columns = [c for c in table.outline.columns if c.kind in ("number", "category")]
+    gappy = sorted(
+        (c for c in columns if c.n_missing and not c.problem), key=lambda c: -c.n_missing
+    )
+    if not gappy:
+        return
+    rows = table.gaps(gappy[0].name).copy()
+    for column in gappy[1:]:
+        rows |= table.gaps(column.name)
+    names, counts = tuple(c.name for c in gappy), (f"{c.name} ({c.n_missing:,})" for c in gappy)
+    text = (
+        f"Gaps in {listed(counts)} touch {counted(int(rows.sum()), 'row')} "
+        f"({percent(rows.mean(), 0)}): {table.row_names.listed(rows)}. An analysis leaves out the "
+        "rows with a gap in a column that it uses."
+    )
+    remedies = [
+        Remedy("Remove those rows", DropGaps(columns=names)),
+        Remedy("Fill with the median", Impute(columns=names)),
+    ]
+    yield Check("note", text, tuple(remedies))

@@ -1,0 +1,71 @@
+"""Reading SPSS and Stata files, with their labels and missing codes."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyreadstat
+
+from mvpa_core import DataError
+from mvpa_study.phrases import listed, quoted
+from mvpa_study.reading.limits import MOST_CELLS, check_shape
+from mvpa_study.reading.raw import Naming, RawTable, frame_columns
+from mvpa_study.tables.options import ReadOptions
+from mvpa_study.tables.outline import Note
+from mvpa_study.tables.table import Cells, as_text
+
+
+def read_labelled(path: Path, options: ReadOptions) -> RawTable:
+    read: Any = pyreadstat.read_dta if path.suffix.lower() == ".dta" else pyreadstat.read_sav
+    try:
+        _, meta = read(path, metadataonly=True, user_missing=True)
+        width = max(1, meta.number_columns)
+        check_shape(meta.number_rows or 0, width)
+        frame, _ = read(path, row_limit=MOST_CELLS // width + 1)  # not every file states its rows
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError):
+        raise DataError(
+            "The file cannot be opened. It may be damaged, encrypted, or not what its name says. "
+            "Save it again from SPSS or Stata."
+        ) from None
+    check_shape(*frame.shape)
+    if options.transposed:
+        raise DataError("SPSS and Stata files always have a row per person.")
+    naming = Naming.of(list(frame.columns), options, [])
+    columns, named, types = frame_columns(frame), [], dict(options.types)
+    for position, (name, own) in enumerate(zip(naming.names, frame.columns, strict=True)):
+        labels = meta.variable_value_labels.get(own, {})
+        if types.get(name) != "number" and _is_labelled(columns[position], labels, types.get(name)):
+            columns[position] = _with_labels(columns[position], labels)
+            types.setdefault(name, "category")
+            named.append(name)
+        elif name in naming.labels:
+            columns[position] = as_text(columns[position])
+    naming.labels.update(named)
+    notes = [
+        Note(text=f"{opening} {listed(map(quoted, names))}.")
+        for opening, names in [
+            ("Value labels are read as categories in", named),
+            ("The file’s own missing codes are read as gaps in", meta.missing_ranges),
+        ]
+        if names
+    ]
+    descriptions = {name: text for name, text in meta.column_names_to_labels.items() if text}
+    used = ReadOptions(**options.model_dump(include={"id_column", "match_case", "footer_rows"}))
+    used = used.changed(types=types, decimal=".", footer_rows=options.footer_rows or 0)
+    return RawTable(columns, naming, notes, used, "choice", descriptions)
+
+
+def _is_labelled(cells: Cells, labels: dict[Any, str], chosen: str | None) -> bool:
+    """A scale with labels on its ends alone stays a number."""
+    values = cells[~np.isnan(cells)] if isinstance(cells, np.ndarray) else cells[cells != ""]
+    return bool(labels) and (
+        chosen == "category" or 0 < len(values) == sum(v in labels for v in values)
+    )
+
+
+def _with_labels(cells: Cells, labels: dict[Any, str]) -> Cells:
+    text = as_text(cells)
+    words = {code if isinstance(code, str) else f"{code:.15g}": to for code, to in labels.items()}
+    if len(set(words.values())) < len(words):  # two codes with one label stay two categories
+        words = {code: f"{label} ({code})" for code, label in words.items()}
+    return text.map(words).fillna(text).astype(str)

@@ -1,0 +1,105 @@
+"""What every reader hands on: named columns, with their cells as found."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from mvpa_core import DataError
+from mvpa_study.reading.limits import LONGEST_NAME
+from mvpa_study.tables.options import DecimalBasis, ReadOptions
+from mvpa_study.tables.outline import Note
+from mvpa_study.tables.table import Cells
+
+ID_NAME = re.compile(
+    r"(.*[\W_])?id|(?-i:.*[a-z]I[Dd])|"
+    r"(subject|participant|patient|person|sample|record|case|child|study)"
+    r"[\W_]?(id|no\.?|nr\.?|number|code)|subject|participant|pid",
+    re.IGNORECASE,
+)
+VARIABLE_HEADING = re.compile(
+    r"(variable|feature|metabolite|analyte|compound|(bio)?marker|parameter|gene|protein|lipid)s?"
+    r"([\W_]?(name|id))?",
+    re.IGNORECASE,
+)
+CLUSTER_NAME = re.compile(
+    r"school|site|cent(re|er)|hospital|clinic|class|ward|batch|plate|famil|house|region|group|visit",
+    re.IGNORECASE,
+)
+
+
+# The apostrophe that keeps a spreadsheet from running text as a formula, as in our own downloads.
+GUARD = re.compile(r"^'([=+@-])")
+
+
+@dataclass(frozen=True)
+class Naming:
+    """The name of each column of a file, and which columns hold labels whatever they look like."""
+
+    names: list[str]
+    typed: list[str]  # as in the file
+    labels: set[str]
+
+    @classmethod
+    def of(cls, typed: list[str], options: ReadOptions, first_column: list[str]) -> "Naming":
+        """first_column is a sample, in which codes such as 007 are labels under any name."""
+        typed = [GUARD.sub(r"\1", name) for name in typed]
+        names = _distinct_names(typed)
+        labels = {name for name, own in zip(names, typed, strict=True) if ID_NAME.fullmatch(own)}
+        padded = len(set(map(len, first_column))) == 1 and all(map(str.isdigit, first_column))
+        if padded and any(re.match(r"0\d", cell) for cell in first_column):
+            labels.add(names[0])
+        labels = {name for name in labels | {*options.types} if options.types.get(name) != "number"}
+        return cls(names, typed, labels | {options.id_column} if options.id_column else labels)
+
+    @cached_property
+    def label_positions(self) -> set[int]:
+        return {position for position, name in enumerate(self.names) if name in self.labels}
+
+    @property
+    def person_id(self) -> str | None:
+        """The first column named like the id of a person, rather than of a school or a site."""
+        named = (self.names[i] for i in sorted(self.label_positions))
+        return next((n for n in named if ID_NAME.fullmatch(n) and not CLUSTER_NAME.search(n)), None)
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """Cells as a reader found them, with a column for each name."""
+
+    columns: list[Cells]
+    naming: Naming
+    notes: list[Note]
+    options: ReadOptions
+    decimal_basis: DecimalBasis
+    descriptions: dict[str, str] = field(default_factory=dict)
+
+
+def _distinct_names(typed: list[str]) -> list[str]:
+    """Name every column, changing only empty and repeated names."""
+    names, taken, seen = [], set(typed), Counter[str]()
+    for position, name in enumerate(typed):
+        if len(name) > LONGEST_NAME:
+            raise DataError(
+                f"The name of column {position + 1} is longer than {LONGEST_NAME} characters. "
+                "Check the separator and the row of column names."
+            )
+        base = name or f"Column {position + 1}"
+        seen[base] += 1
+        distinct = base
+        while (seen[base] > 1 or not name) and distinct in taken:
+            seen[base] = max(seen[base], 2) + (distinct != base)
+            distinct = f"{base} ({seen[base]})"
+        taken.add(distinct)
+        names.append(distinct)
+    return names
+
+
+def frame_columns(frame: pd.DataFrame) -> list[Cells]:
+    """Take a frame apart into arrays of floats and series of text."""
+    return [
+        column.to_numpy(dtype=float) if column.dtype.kind in "iuf" else column.astype(str)
+        for _, column in frame.items()
+    ]

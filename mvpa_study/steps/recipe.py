@@ -1,0 +1,127 @@
+"""A recipe: a source file, the options for reading it, and the steps that follow."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import Field
+
+from mvpa_core import DataError
+from mvpa_study.fields import choice_field
+from mvpa_study.phrases import quoted
+from mvpa_study.records import Handle, Name, Record, fingerprint
+from mvpa_study.steps import gaps, new_columns, repairs, reshaping, subsets, transforms
+from mvpa_study.steps.step import Step
+from mvpa_study.tables.options import ReadOptions
+from mvpa_study.tables.outline import Applied
+from mvpa_study.tables.table import Table
+
+MOST_STEPS = 200
+Loader: TypeAlias = Callable[["Recipe"], Table]
+
+
+class Source(Record):
+    """An uploaded file, which never changes."""
+
+    handle: Handle
+    file_name: Name
+    simulated: bool = False
+
+
+class Join(Step):
+    """Holds the other dataset's recipe as it was, so that changing that one breaks nothing here."""
+
+    step: Literal["join"] = "join"
+    name: Name
+    other: "Recipe"
+    keep: Literal["all", "matched"] = choice_field(
+        "Rows without a match", {"all": "Keep, with gaps", "matched": "Remove"}
+    )
+
+    @property
+    def in_words(self) -> str:
+        return f"Join {quoted(self.name)} by id"
+
+
+AnyStep: TypeAlias = Annotated[
+    transforms.Log
+    | transforms.Root
+    | transforms.Square
+    | transforms.Offset
+    | transforms.Scale
+    | transforms.Normalize
+    | repairs.DetectionLimit
+    | repairs.EmptyFaults
+    | repairs.MissingCodes
+    | repairs.RealCodes
+    | repairs.RepeatedIds
+    | gaps.Impute
+    | gaps.DropGaps
+    | gaps.DropFlat
+    | new_columns.Encode
+    | new_columns.Pairs
+    | new_columns.Composite
+    | new_columns.Rename
+    | subsets.Columns
+    | subsets.Rows
+    | subsets.Compare
+    | subsets.Range
+    | subsets.Levels
+    | reshaping.Transpose
+    | Join,
+    Field(discriminator="step"),
+]
+
+
+class Recipe(Record):
+    source: Source
+    options: ReadOptions = ReadOptions()
+    steps: tuple[AnyStep, ...] = Field(default=(), max_length=MOST_STEPS, title="Steps")
+
+    @cached_property
+    def recipe(self) -> str:
+        """A fingerprint of everything that decides the cells."""
+        return fingerprint(self.source.handle, self.options, *self.steps)
+
+    @property
+    def in_words(self) -> list[tuple[str, str]]:
+        steps = ((f"Step {number}", step.in_words) for number, step in enumerate(self.steps, 1))
+        return [("File", self.source.file_name), *steps]
+
+    def up_to(self, n_steps: int) -> "Recipe":
+        return Recipe(source=self.source, options=self.options, steps=self.steps[:n_steps])
+
+    def sources(self) -> Iterator[Source]:
+        yield self.source
+        for step in self.steps:
+            yield from step.other.sources() if isinstance(step, Join) else ()
+
+
+Join.model_rebuild()
+
+
+def apply_step(table: Table, step: Step, load: Loader | None = None) -> Table:
+    """Take one step, and record what it did. load gives the table that a join names."""
+    if not isinstance(step, Join):
+        changed, effect = step.apply(table)
+    elif load is None:
+        raise DataError("A join needs the other dataset.")
+    else:
+        other = load(step.other)
+        other.outline.check_complete()
+        changed, effect = reshaping.joined(table, other, step.name, matched_only=step.keep != "all")
+    outline = changed.outline
+    done = Applied(effect=effect, n_rows=outline.n_rows, n_columns=len(outline.columns))
+    return replace(changed, outline=outline.changed(applied=(*outline.applied, done)))
+
+
+def follow_steps(table: Table, steps: tuple[Step, ...], load: Loader) -> Table:
+    """Take the steps that a table has not taken yet, and halt at one that cannot be taken."""
+    for number, step in list(enumerate(steps, start=1))[len(table.outline.applied) :]:
+        try:
+            table = apply_step(table, step, load)
+        except DataError as problem:
+            halt = f"Step {number} ({step.in_words}) cannot be taken. {problem}"
+            return replace(table, outline=table.outline.changed(halt=halt))
+    return table

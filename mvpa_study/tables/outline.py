@@ -1,0 +1,124 @@
+"""All that a page needs to know of a table without loading its cells."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from mvpa_core import DataError
+from mvpa_study.fields import Offer
+from mvpa_study.phrases import counted, listed, quoted
+from mvpa_study.records import Record
+from mvpa_study.tables.options import DecimalBasis, ReadOptions
+
+Kind = Literal["number", "category", "text", "id"]
+# limit: values such as <0.2. unstated_limit: such as <LOD. mark: 1,375 can be read in two ways.
+Fault = Literal["limit", "unstated_limit", "text", "mark", "codes", "infinite", "empty"]
+KIND_NAMES = {"number": "Number", "category": "Category", "text": "Text", "id": "Id"}
+OFFERED_KINDS: dict[Offer, tuple[Kind, ...]] = {
+    "numbers": ("number",),
+    "categories": ("category",),
+    "variables": ("number", "category"),
+    "any": ("number", "category", "text", "id"),
+}
+
+
+class ColumnInfo(Record):
+    name: str
+    kind: Kind
+    n_missing: int
+    summary: str
+    label: str = ""  # from SPSS or Stata
+    constant: bool = False
+    fault: Fault | None = None
+    problem: str | None = None  # the fault in words; blocks an analysis that uses the column
+    codes: tuple[float, ...] = ()  # such as -99, until the user says what they mean
+    caution: str | None = None  # is repeated in the results of an analysis
+    # What steps have done to the values. Two columns are on one scale only if this is equal.
+    preparation: tuple[str, ...] = ()
+
+
+class Note(Record):
+    """An assumption made in reading, perhaps with a change of options that makes another."""
+
+    text: str
+    action: str = ""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    doubtful: bool = False
+
+
+class Applied(Record):
+    """What a step did."""
+
+    effect: str
+    n_rows: int
+    n_columns: int
+
+
+class Outline(Record):
+    n_rows: int
+    columns: tuple[ColumnInfo, ...]
+    n_rows_read: int
+    notes: tuple[Note, ...] = ()
+    options: ReadOptions = ReadOptions()  # as guessed or chosen
+    decimal_basis: DecimalBasis = "convention"
+    repeated_names: tuple[str, ...] = ()  # the later columns, as they were numbered
+    grouping: str | None = None  # the id column, once its repeats are known to be visits
+    applied: tuple[Applied, ...] = ()
+    halt: str | None = None  # why the step after the applied ones cannot be taken
+
+    @cached_property
+    def by_name(self) -> dict[str, ColumnInfo]:
+        return {column.name: column for column in self.columns}
+
+    @cached_property
+    def id_column(self) -> str | None:
+        return next(iter(self.names("id")), None)
+
+    @property
+    def size_in_words(self) -> str:
+        return f"{counted(self.n_rows, 'row')} × {counted(len(self.columns), 'column')}"
+
+    @property
+    def repeated_names_note(self) -> str | None:
+        later = listed(quoted(name) for name in self.repeated_names if name in self.by_name)
+        note = f"Several columns share a name. All are kept, and the later ones numbered: {later}."
+        return note if later else None
+
+    def names(self, *kinds: Kind) -> list[str]:
+        return [column.name for column in self.columns if column.kind in kinds]
+
+    def offered(self, offer: Offer) -> list[str]:
+        """The columns to choose from, with the faulty ones, so that choosing one says why not."""
+        kinds, faulty = OFFERED_KINDS[offer], offer != "categories"
+        return [c.name for c in self.columns if c.kind in kinds or (faulty and c.problem)]
+
+    def column(self, name: str) -> ColumnInfo:
+        if name not in self.by_name:
+            raise DataError(f"The data have no column {quoted(name)}.")
+        return self.by_name[name]
+
+    def usable(self, name: str) -> ColumnInfo:
+        """Look up a column that a step or an analysis is about to use."""
+        column = self.column(name)
+        if column.problem:
+            raise DataError(f"{column.problem} The Import tab offers a remedy.")
+        return column
+
+    def numeric(self, name: str) -> ColumnInfo:
+        if self.usable(name).kind != "number":
+            raise DataError(
+                f"{quoted(name)} holds text, and numbers are needed here. The Preprocess tab can "
+                "turn categories into numbers."
+            )
+        return self.by_name[name]
+
+    def cautions(self, names: Iterable[str]) -> list[str]:
+        """What an analysis of these columns must repeat."""
+        found = (self.by_name[name].caution for name in [*self.names("id"), *names])
+        return list(dict.fromkeys(filter(None, found)))
+
+    def check_complete(self) -> None:
+        if self.halt:
+            raise DataError(f"{self.halt} Mend or remove that step on the Preprocess tab first.")

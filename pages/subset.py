@@ -1,0 +1,20 @@
+"""The Subset tab."""
+
+from components.shell import register_tab
+from components.step_page import StepPage
+from mvpa_study.steps import subsets
+
+page = StepPage(
+    "Subset",
+    "Keep the rows and variables that your question is about, and see who goes first.",
+    {
+        "": {
+            "Rows, by a comparison": subsets.Compare,
+            "Rows, by a range": subsets.Range,
+            "Rows, by category": subsets.Levels,
+            "Rows, one by one": subsets.Rows,
+            "Variables": subsets.Columns,
+        }
+    },
+)
+register_tab(page.title, "/subset", page.layout, section="Data", symbol="funnel", order=30)
