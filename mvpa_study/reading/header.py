@@ -17,6 +17,7 @@ SAMPLE_CELLS = 3_000
 FEWEST_SAMPLE_ROWS = 20
 # Enough columns to tell a row of names from a row of data.
 SAMPLE_COLUMNS = 300
+TYPING_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def find_header(grid: Grid, options: ReadOptions) -> Header:
         raise DataError(f"Row {chosen_row} is empty, so it cannot hold the column names.")
     top = chosen_row or _first_full_row(rows)
     below = [(number, row) for number, row in rows.items() if number > top]
-    numeric = _numeric_positions([row for _, row in below[1:FEWEST_SAMPLE_ROWS] or below])
+    numeric = _numeric_positions([row for _, row in below[1:TYPING_ROWS] or below])
     notes = []
     if above := sum(number < top for number in rows):
         skipped = f"The table starts in row {top}; {counted(above, 'row')} above it skipped."

@@ -50,14 +50,14 @@ def find_decimal(
 
 def _decimal_evidence(cells: Iterable[str]) -> set[Decimal]:
     """Return the marks that some cell can only be read with. "0,94" is evidence; "1,375" is not."""
-    bare = [cell.lstrip("<>≤≥= ") for cell in cells]
+    bare = list(cells)
     return {
         mark
         for mark, other in OTHER_MARK.items()
         if any(
             PATTERNS[mark].fullmatch(cell) and not PATTERNS[other].fullmatch(cell)
-            for cell in bare
-            if mark in cell
+            for typed in bare
+            if mark in typed and (cell := typed.lstrip("<>≤≥= "))
         )
     }
 

@@ -15,9 +15,10 @@ from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.reading.numbers import MISSING_AMONG_NUMBERS, OTHER_MARK, PAST_LIMIT, parse_numbers
 from mvpa_study.tables.options import Decimal, DecimalBasis, ReadOptions
 from mvpa_study.tables.outline import Fault, Note
-from mvpa_study.tables.table import Cells, RowNames, Text, in_blocks
+from mvpa_study.tables.table import Cells, RowNames, Text, gaps_in, in_blocks
 
 SIGN = r"^[<>≤≥]=?\s*"
+STARTS_AS_NUMBER = r"[<>≤≥=\s+−.,-]*[0-9]"
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,10 @@ def read_columns(columns: Mapping[str, Text], options: ReadOptions) -> Iterator[
         lower = words.str.lower()
         present = (words.notna() & ~lower.isin(MISSING_AMONG_NUMBERS)).to_numpy()
         percent, past = words.str.endswith("%").to_numpy(), lower.str.match(PAST_LIMIT).to_numpy()
-        bare = words.str.rstrip("% \u00a0").str.replace(SIGN, "", regex=True)
-        parsed = np.array([parse_numbers(bare, mark) for mark in marks])
+        parsed = np.full((2, len(words)), np.nan)
+        if (numeric := words.str.match(STARTS_AS_NUMBER).to_numpy()).any():
+            bare = words[numeric].str.rstrip("% \u00a0").str.replace(SIGN, "", regex=True)
+            parsed[:, numeric] = [parse_numbers(bare, mark) for mark in marks]
         spelled = words.to_numpy(dtype=object)
         for name, of in zip(names, codes.reshape(len(names), -1), strict=True):
             values = parsed[:, of]
@@ -168,7 +171,7 @@ def _is_measurement(column: Reading) -> bool:
 
 def _merge_spellings(column: Reading, match_case: bool | None) -> Typed:
     """Give "Non smoker" and "non  smoker" the more common of their spellings."""
-    counts = Counter(word for word in column.words if isinstance(word, str))
+    counts = Counter(column.words[~gaps_in(column.text)].tolist())
     common: dict[str, str] = {}
     merged = {
         word: first
