@@ -21,6 +21,12 @@ window.dash_clientside.shell = {
     const recipe = JSON.stringify([active?.id, active?.options, active?.steps, names]);
     return recipe === previous ? window.dash_clientside.no_update : recipe;
   },
+  // Dash also calls back when controls are drawn, and then names several or gives no value.
+  touched() {
+    const { triggered, triggered_id: id } = window.dash_clientside.callback_context;
+    const value = triggered.length === 1 && triggered[0].value;
+    return value ? { id, value, at: Date.now() } : window.dash_clientside.no_update;
+  },
   // Redrawing a list replaces its controls, which would send a keyboard user back to the top.
   keepFocus() {
     const { id, section } = lastInList;

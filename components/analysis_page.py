@@ -4,7 +4,7 @@ One tab is on show at a time, so all have the same ids and callbacks. KIND says 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -42,9 +42,15 @@ from components.session import (
     study_output,
     workspace,
 )
-from components.settings_form import edit_settings, form_support, read_fields, typed_values
+from components.settings_form import (
+    edit_settings,
+    form_support,
+    read_fields,
+    settings_fields,
+    typed_values,
+)
 from mvpa_core import DataError
-from mvpa_study.analyses.method import Method, SettingsT
+from mvpa_study.analyses.method import Method, Settings, SettingsT
 from mvpa_study.document import Study
 from mvpa_study.importing import with_example
 from mvpa_study.jobs.runs import Runs, Standing
@@ -69,6 +75,11 @@ def open_worked_example(method: Method[Any]) -> StudyData:
     return edit_study(start)
 
 
+def advanced(settings: Settings, names: Iterable[str]) -> html.Details:
+    fields = settings_fields(FORM, settings, names)
+    return html.Details([html.Summary("Advanced"), *fields], className="fold")
+
+
 def apply_fields(settings: SettingsT, typed: dict[str, Any]) -> SettingsT:
     return settings.changed(**read_fields(settings, typed))
 
@@ -76,7 +87,8 @@ def apply_fields(settings: SettingsT, typed: dict[str, Any]) -> SettingsT:
 @dataclass(frozen=True)
 class AnalysisPage(Generic[SettingsT]):
     """form draws the settings. Its controls with a setting_id in FORM are saved as they change and
-    once more on Run, through apply_form. footers go below the cards with those panel keys.
+    once more on Run, through apply_form. footers go below the cards with those panel keys, or
+    below the "summary".
     """
 
     method: Method[SettingsT]

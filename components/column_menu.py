@@ -15,14 +15,18 @@ MOST_ENTRIES = 300
 
 
 class ColumnMenu:
-    """Make one when a page is imported. entries gives {value: label} whenever refresh fires."""
+    """Make one when a page is imported.
+
+    Whenever refresh fires, entries gives {value: label} for the dataset and the value of context.
+    """
 
     def __init__(
         self,
         id: str,
         placeholder: str,
-        entries: Callable[[Dataset], dict[str, str]],
+        entries: Callable[[Dataset, str], dict[str, str]],
         refresh: Input,
+        context: State,
     ) -> None:
         self.id, self._placeholder = id, placeholder
 
@@ -32,14 +36,17 @@ class ColumnMenu:
             Input(id, "search_value"),
             State(id, "value"),
             State(STUDY, "data"),
+            context,
             prevent_initial_call=True,
         )
-        def fill(_: Any, search: str | None, value: str | None, study: StudyData) -> list[Any]:
-            labels = entries(active_dataset(study))
+        def fill(
+            _: Any, search: str | None, value: str | None, study: StudyData, about: str
+        ) -> list[Any]:
+            labels = entries(active_dataset(study), about)
             return menu_options(labels, search, value)
 
-    def layout(self, value: str | None = None) -> dcc.Dropdown:
-        return long_menu(self.id, value, self._placeholder)
+    def layout(self, value: str | None = None, *, clearable: bool = False) -> dcc.Dropdown:
+        return long_menu(self.id, value, self._placeholder, clearable=clearable)
 
 
 def long_menu(

@@ -12,6 +12,7 @@ from mvpa_study.phrases import number
 
 # Up to this many cells, a plain table draws faster than a grid and shows everything at once.
 MOST_PLAIN_CELLS = 450
+MOST_SHOWN_ROWS, MOST_SHOWN_CELLS = 2_000, 100_000
 
 
 def grid(
@@ -52,9 +53,8 @@ def cell_text(value: str | float, spec: str | None = None) -> str:
 
 
 def result_table(view: View) -> Any:
-    cells = [
-        [cell_text(value, column.format) for value in column.values] for column in view.columns
-    ]
+    n_shown = min(MOST_SHOWN_ROWS, MOST_SHOWN_CELLS // len(view.columns))
+    cells = [[cell_text(value, c.format) for value in c.values[:n_shown]] for c in view.columns]
     if view.n_rows * len(view.columns) <= MOST_PLAIN_CELLS:
         return _plain_table(view, list(zip(*cells, strict=True)))
     definitions: list[dict[str, Any]] = []
@@ -65,7 +65,11 @@ def result_table(view: View) -> Any:
         {f"c{index}": cell for index, cell in enumerate(row)} for row in zip(*cells, strict=True)
     ]
     height = f"{min(520, 30 * view.n_rows + 88)}px"
-    return grid(definitions, height=height, rowData=rows, options={"enableCellTextSelection": True})
+    table = grid(
+        definitions, height=height, rowData=rows, options={"enableCellTextSelection": True}
+    )
+    rest = f"The first {n_shown:,} of {view.n_rows:,} rows. Searches and downloads cover them all."
+    return html.Div([table, html.Span(rest, className="hint")]) if view.n_rows > n_shown else table
 
 
 def _definition(index: int, column: Column, texts: list[str]) -> dict[str, Any]:

@@ -43,8 +43,7 @@ def list_entries(search: str | None, id: dict[str, str], chosen: Any, study: Stu
     entries, offer = id["of"].split()
     if entries == "rows":
         table = workspace().table(active_dataset(study))
-        rows, names = range(table.outline.n_rows), table.row_names
-        labels = dict(zip(names.keys(rows), names.labels(rows), strict=True))
+        labels = {label: label for label in table.row_names.labels(range(table.outline.n_rows))}
     else:
         offered = workspace().outline(active_dataset(study)).offered(offer)  # type: ignore[arg-type]
         labels = {name: name for name in offered}

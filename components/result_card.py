@@ -17,14 +17,17 @@ from dash import (
     set_props,
 )
 
+from components.column_menu import long_menu, menu_options
 from components.controls import data, field, menu, pressed, select
 from components.data_grid import result_table
 from components.notices import notice
 from components.session import workspace
 from mvpa_study.export import to_delimited, to_workbook
 from mvpa_study.figures import Style, draw
-from mvpa_study.panels import View
-from mvpa_study.storage.results import StoredPanel, StoredResult, load_result, load_view
+from mvpa_study.jobs.finished import COMPARISON, Finished
+from mvpa_study.panels import Chart, Menu, View
+from mvpa_study.records import fingerprint
+from mvpa_study.storage.results import StoredPanel, StoredResult
 
 SHOWN_JOB, DOWNLOAD, CLIPBOARD = "shown-job", "card-download", "card-clipboard"
 GRAPH_CONFIG: Any = {
@@ -33,9 +36,13 @@ GRAPH_CONFIG: Any = {
     "modeBarButtons": [["resetScale2d"]],
     "showTips": False,
 }
+SELECTING_TOOLS = ["select2d", "lasso2d", "zoom2d", "resetScale2d"]
+COLUMN_MENU = "column"
 TEXT_SIZES = {10: "Small", 12: "Normal", 14: "Large", 17: "Very large"}
 LONG_TABLE = 15
+DOT_SIZES = {"0.7": "Small", "1": "Normal", "1.5": "Large", "2.2": "Very large"}
 DEFAULT_OPTIONS = {
+    "dots": "1",
     "mode": "figure",
     "rotated": False,
     "size": "12",
@@ -65,19 +72,13 @@ def part(name: str, panel: Any, item: Any = "") -> dict[str, Any]:
 def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.Section:
     key = panel.key
     selectors = [
-        field(
-            name,
-            select(
-                {c[index]: c[index] for c in panel.choices},
-                view.choice[index],
-                id=part("choice", key, index),
-            ),
-            inline=True,
-        )
-        for index, name in enumerate(panel.selectors)
+        field(each.title, _selector(each, value, key, place), inline=True)
+        for place, (each, value) in enumerate(zip(panel.menus, view.choice, strict=True))
     ]
-    tools = [_mode_switch(key), _options_menu(key, view)] if view.chart else []
-    if not view.chart and view.n_rows > LONG_TABLE and view.having("label"):
+    # A comparison has no figure until a second model is kept.
+    chart = view.chart or (Chart(kind="overlay") if key == COMPARISON else None)
+    tools = [_mode_switch(key), _options_menu(key, chart)] if chart else []
+    if not chart and view.n_rows > LONG_TABLE and view.having("label"):
         search = _search_box(key)
         search.placeholder, search.className = "Search", "card-search"
         tools = [search]
@@ -86,11 +87,13 @@ def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.S
             html.Header(
                 [
                     html.H3(panel.title),
-                    html.Div([*tools, _download_menu(key, view)], className="card-tools"),
+                    html.Div(
+                        [*tools, _download_menu(key, figure=bool(chart))], className="card-tools"
+                    ),
                 ]
             ),
             html.Div(selectors, className="card-selectors") if selectors else None,
-            html.Div(_contents(view, DEFAULT_OPTIONS), id=part("contents", key)),
+            html.Div(_contents(key, view, DEFAULT_OPTIONS), id=part("contents", key)),
             footer,
         ],
         id=f"panel-{key}",
@@ -98,7 +101,17 @@ def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.S
     )
 
 
-def _contents(view: View, options: dict[str, Any]) -> list[Any]:
+def _selector(menu: Menu, value: str, key: str, place: int) -> Any:
+    if not menu.columns:
+        return select(
+            dict(zip(menu.choices, menu.choices, strict=True)), value, id=part("choice", key, place)
+        )
+    return html.Div(
+        long_menu(part("choice", key, COLUMN_MENU), value, ""), className="column-choice"
+    )
+
+
+def _contents(key: str, view: View, options: dict[str, Any]) -> list[Any]:
     shown = _filtered(view, options)
     parts: list[Any] = [html.P(view.reading, className="reading")]
     if shown.n_rows < view.n_rows:
@@ -113,13 +126,19 @@ def _contents(view: View, options: dict[str, Any]) -> list[Any]:
     if view.chart is None or options["mode"] == "table":
         return [*parts, result_table(shown)]
     size = int(options["size"]) if options["size"] in map(str, TEXT_SIZES) else Style.text_size
-    return [*parts, graph(shown, Style(rotated=bool(options["rotated"]), text_size=size))]
+    dots = float(options["dots"]) if options["dots"] in DOT_SIZES else 1.0
+    style = Style(rotated=bool(options["rotated"]), text_size=size, dot_scale=dots)
+    if view.chart.scatter and view.chart.scatter.of_rows:
+        # Under an id of its own, a new figure starts without the last one's selection.
+        return [*parts, graph(shown, style, id=part("selectable", key, fingerprint(*view.choice)))]
+    return [*parts, graph(shown, style)]
 
 
-def graph(view: View, style: Style) -> dcc.Graph:
+def graph(view: View, style: Style, **props: Any) -> dcc.Graph:
     figure = draw(view, style)
     height = {"height": figure["layout"]["height"]}
-    return dcc.Graph(figure=figure, config=GRAPH_CONFIG, responsive=True, style=height)
+    config = GRAPH_CONFIG | ({"modeBarButtons": [SELECTING_TOOLS]} if props else {})
+    return dcc.Graph(figure=figure, config=config, responsive=True, style=height, **props)
 
 
 def _filtered(view: View, options: dict[str, Any]) -> View:
@@ -145,12 +164,12 @@ def _search_box(key: str) -> dbc.Input:
     return dbc.Input(id=id, value="", size="sm", debounce=300, placeholder="BMI, HDL")
 
 
-def _options_menu(key: str, view: View) -> html.Details:
+def _options_menu(key: str, chart: Chart) -> html.Details:
     def option(name: str) -> dict[str, Any]:
         return {"id": part("option", key, name), "value": DEFAULT_OPTIONS[name]}
 
     controls = [field("Text size", select(TEXT_SIZES, **option("size")))]
-    if view.chart and view.chart.kind in ("bars", "stacked"):
+    if chart.kind in ("bars", "stacked", "overlay"):
         controls = [
             field("Only names that contain", _search_box(key)),
             field(
@@ -168,15 +187,17 @@ def _options_menu(key: str, view: View) -> html.Details:
             dbc.Switch(**option("by_size"), label="Sort by size"),
             dbc.Switch(**option("rotated"), label="Rotate"),
         ]
-    elif view.chart and view.chart.kind in ("heatmap", "gaps"):
+    elif chart.kind == "scatter":
+        controls.append(field("Dot size", select(DOT_SIZES, **option("dots"))))
+    elif chart.kind in ("heatmap", "gaps"):
         controls.append(dbc.Switch(**option("rotated"), label="Rotate"))
     return menu("sliders", "Options", controls)
 
 
-def _download_menu(key: str, view: View) -> html.Details:
+def _download_menu(key: str, *, figure: bool) -> html.Details:
     images = [
         html.Button(f"Figure as {kind.upper()}", className="menu-item", **data(image=kind))
-        for kind in (("svg", "png") if view.chart else ())
+        for kind in (("svg", "png") if figure else ())
     ]
     files = [
         html.Button(text, className="menu-item", id=part("file", key, kind))
@@ -188,10 +209,9 @@ def _download_menu(key: str, view: View) -> html.Details:
 def _chosen(
     job: str, key: str, choice: list[str], values: list[Any], ids: list[dict[str, str]]
 ) -> tuple[StoredResult, View, dict[str, Any]]:
-    folder = workspace().job_folder(job)
-    result = load_result(folder)
+    finished = Finished(workspace(), job)
     options = DEFAULT_OPTIONS | {id["item"]: value for id, value in zip(ids, values, strict=True)}
-    return result, load_view(folder, result.panel(key), tuple(choice)), options
+    return finished.result, finished.view(key, tuple(choice)), options
 
 
 CARD_STATE = [
@@ -212,7 +232,7 @@ def redraw(
     choice: list[str], values: list[Any], ids: list[dict[str, str]], card: dict[str, str], job: str
 ) -> list[Any]:
     _, view, options = _chosen(job, card["panel"], choice, values, ids)
-    return _contents(view, options)
+    return _contents(card["panel"], view, options)
 
 
 @callback(
@@ -238,11 +258,31 @@ def send_table(
         set_props(CLIPBOARD, {"data": to_delimited(shown, "\t")})
         return
     if kind == "xlsx":
-        about = [("Table", panel.title), *zip(panel.selectors, view.choice, strict=True)]
+        about = [
+            ("Table", panel.title),
+            *zip((m.title for m in panel.menus), view.choice, strict=True),
+        ]
         content = to_workbook(shown, [*about, *result.findings.settings])
     else:  # the byte-order mark makes Excel read the file as UTF-8
         content = to_delimited(shown, "," if kind == "csv" else "\t").encode("utf-8-sig")
     set_props(DOWNLOAD, {"data": dcc.send_bytes(content, f"{panel.key}.{kind}")})
+
+
+@callback(
+    Output(part("choice", MATCH, COLUMN_MENU), "options"),
+    Input(part("choice", MATCH, COLUMN_MENU), "search_value"),
+    State(part("choice", MATCH, COLUMN_MENU), "value"),
+    State(part("contents", MATCH), "id"),
+    State(SHOWN_JOB, "data"),
+)
+def list_columns(search: str | None, chosen: str, card: dict[str, str], job: str) -> Any:
+    finished = Finished(workspace(), job)
+    (menu,) = (each for each in finished.result.panel(card["panel"]).menus if each.columns)
+    outline = workspace().outline(finished.dataset)
+    names = [
+        name for name in outline.names("category", "number") if not outline.column(name).problem
+    ]
+    return menu_options({name: name for name in (*menu.choices, *names)}, search, chosen)
 
 
 clientside_callback(

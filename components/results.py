@@ -9,27 +9,40 @@ from components.controls import data
 from components.notices import notice_list
 from components.result_card import result_card
 from components.session import workspace
+from mvpa_study.jobs.finished import Finished
 from mvpa_study.panels import Findings
-from mvpa_study.storage.results import load_result, load_view
+from mvpa_study.storage.results import StoredPanel
 
 
 def results(
     job: str, choices: Mapping[str, tuple[str, ...]], footers: Mapping[str, Any]
 ) -> list[Any]:
     """choices and footers go by panel key: the view to open with, and controls to put below it."""
-    folder = workspace().job_folder(job)
-    result = load_result(folder)
+    finished = Finished(workspace(), job)
+    result = finished.result
     links = [html.Button(p.title, **data(reveal=f"panel-{p.key}")) for p in result.panels]
     cards = [
         result_card(
-            panel, load_view(folder, panel, choices.get(panel.key)), footer=footers.get(panel.key)
+            panel,
+            finished.view(panel.key, _carried_over(panel, choices.get(panel.key, ()))),
+            footer=footers.get(panel.key),
         )
         for panel in result.panels
     ]
-    return [_summary(result.findings), html.Nav(links, className="jump-links"), *cards]
+    return [
+        _summary(result.findings, footers.get("summary")),
+        html.Nav(links, className="jump-links"),
+        *cards,
+    ]
 
 
-def _summary(findings: Findings) -> html.Section:
+def _carried_over(panel: StoredPanel, choice: tuple[str, ...]) -> tuple[str, ...]:
+    """A new run decides these anew, and must not open on what the last one chose."""
+    pairs = zip(panel.menus, choice, strict=False)
+    return tuple(m.default if m.title in ("Components", "Limits") else value for m, value in pairs)
+
+
+def _summary(findings: Findings, footer: Any) -> html.Section:
     tiles = [
         html.Div([html.Strong(each.value), html.Span(each.label)]) for each in findings.headlines
     ]
@@ -45,6 +58,7 @@ def _summary(findings: Findings) -> html.Section:
                 [html.Summary("Data and settings behind this result"), html.Dl(terms)],
                 className="fold",
             ),
+            footer,
         ],
         id="panel-summary",
         className="panel",

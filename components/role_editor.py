@@ -12,7 +12,6 @@ from dash import (
     State,
     callback,
     clientside_callback,
-    ctx,
     dcc,
     html,
     no_update,
@@ -20,8 +19,9 @@ from dash import (
 )
 from dash.exceptions import PreventUpdate
 
+from components.analysis_page import KIND
 from components.column_menu import ColumnMenu
-from components.controls import button, pressed
+from components.controls import button
 from components.notices import or_notice
 from components.role_rows import action_id, choice_id, named, role_rows
 from components.session import (
@@ -36,120 +36,126 @@ from components.session import (
 from components.settings_form import edit_settings
 from components.variable_picker import PickerRequest, VariablePicker
 from mvpa_core import DataError
-from mvpa_study.analyses.pattern import PATTERN, PatternSettings, roles
-from mvpa_study.analyses.pattern.roles import Role
+from mvpa_study.analyses import METHODS, roles
+from mvpa_study.analyses.role_settings import RoleName, RoleSettings, RoleText
+from mvpa_study.analyses.roles import Role
 from mvpa_study.document import Dataset
 from mvpa_study.records import fingerprint
 from mvpa_study.tables.groups import Group, groups_on_offer
 
-FORM = PATTERN.kind
+FORM = "roles"
 ROLES: tuple[Role, ...] = get_args(Role)
 OUTCOME_NOTE, MESSAGE = "role-outcome-note", "role-message"
 # Changes when the roles do, for whatever else is drawn from them.
 ROLES_DRAWN = "roles-drawn"
 COLUMN, SUGGESTED = "column:", "suggested:"
-HINTS = {
-    "outcome": "The measurement that you want to explain.",
-    "predictors": "The variables whose pattern you want to see.",
-    "covariates": "Optional. Adjusted for from the top down: confounders first, then mediators.",
-}
+# The last press or choice in a list. A redrawn list calls back too, and would drop the answer.
+TOUCHED = "role-touched"
 
 
-def role_editor(settings: PatternSettings) -> list[Any]:
-    def section(role: str, menu: ColumnMenu, *controls: Any) -> html.Div:
-        title = html.Label(role.capitalize(), htmlFor=menu.id, className="role-title")
-        return html.Div(
-            [title, html.P(HINTS[role], className="hint"), *controls], className=f"role role-{role}"
-        )
+def role_editor(settings: RoleSettings) -> list[Any]:
+    """Every role has its controls, since callbacks are shared. Those not in use are hidden."""
 
-    sections = [
-        section("outcome", OUTCOME, OUTCOME.layout(settings.outcome), html.Div(id=OUTCOME_NOTE))
-    ]
+    def section(role: RoleName, menu: ColumnMenu, *controls: Any) -> html.Div:
+        text = settings.ROLES.get(role, RoleText("", ""))
+        title = html.Label(text.title, htmlFor=menu.id, className="role-title")
+        parts = [title, html.P(text.hint, className="hint"), *controls]
+        return html.Div(parts, className=f"role role-{role}", hidden=role not in settings.ROLES)
+
+    optional = "outcome" in settings.ROLES and not settings.ROLES["outcome"].needed
+    outcome = [OUTCOME.layout(settings.outcome, clearable=optional), html.Div(id=OUTCOME_NOTE)]
+    sections: dict[RoleName, html.Div] = {"outcome": section("outcome", OUTCOME, *outcome)}
     for role, menu in MENUS.items():
         pick = button(
-            "Pick…",
-            symbol="list-check",
-            id=action_id(FORM, "pick", role),
-            title=f"Pick several {role}",
+            "Pick…", symbol="list-check", id=action_id(FORM, "pick", role), title="Pick several"
         )
         chosen = html.Ol(id=f"list-{role}", className="role-list")
-        sections.append(
-            section(role, menu, chosen, html.Div([menu.layout(), pick], className="role-add"))
-        )
-    return [*sections, html.Div(id=MESSAGE), dcc.Store(id=ROLES_DRAWN), PICKER.layout()]
+        adding = html.Div([menu.layout(), pick], className="role-add")
+        sections[role] = section(role, menu, chosen, adding)
+    stores = [dcc.Store(id=ROLES_DRAWN), dcc.Store(id=TOUCHED)]
+    ordered = [sections[role] for role in dict.fromkeys([*settings.ROLES, *sections])]
+    return [*ordered, html.Div(id=MESSAGE), *stores, PICKER.layout()]
 
 
-def _candidates(dataset: Dataset, role: Role) -> list[str]:
-    return roles.candidates(PATTERN.settings_of(dataset), role, workspace().outline(dataset))
+def _settings(dataset: Dataset, kind: str) -> RoleSettings:
+    settings: RoleSettings = METHODS[kind].settings_of(dataset)
+    return settings
 
 
-def _offered_groups(dataset: Dataset, role: Role) -> dict[str, tuple[str, Group]]:
+def _candidates(dataset: Dataset, kind: str, role: Role) -> list[str]:
+    return roles.candidates(_settings(dataset, kind), role, workspace().outline(dataset))
+
+
+def _offered_groups(dataset: Dataset, kind: str, role: Role) -> dict[str, tuple[str, Group]]:
     """Return the groups to list above the columns in a menu, as {value: (label, group)}."""
-    settings, columns = PATTERN.settings_of(dataset), _candidates(dataset, role)
-    numeric = workspace().outline(dataset).names("number")
+    settings, columns = _settings(dataset, kind), _candidates(dataset, kind, role)
+    numeric = workspace().outline(dataset).measurements
     saved, suggested = groups_on_offer(dataset.groups, columns, numeric)
     found = {f"saved:{group.name}": (group.name, group) for group in saved}
     found |= {SUGGESTED + rule: (rule, group) for rule, group in suggested.items()}
     free = set(columns)
     if role == "predictors" and len(others := [name for name in numeric if name in free]) > 1:
-        name = "Other predictors" if settings.predictors else "Predictors"
+        name = settings.rest_name(others=bool(settings.predictors))
         found["others"] = ("All remaining numbers", Group(name=name, columns=tuple(others)))
     in_use = {group.name for group in (*settings.predictors, *settings.covariates)}
     return {value: offer for value, offer in found.items() if offer[1].name not in in_use}
 
 
-def _menu_entries(role: Role, dataset: Dataset) -> dict[str, str]:
+def _menu_entries(role: Role, dataset: Dataset, kind: str) -> dict[str, str]:
     groups = {
         value: f"{label} ({len(group.columns):,} columns)"
-        for value, (label, group) in _offered_groups(dataset, role).items()
+        for value, (label, group) in _offered_groups(dataset, kind, role).items()
     }
-    return groups | {COLUMN + name: name for name in _candidates(dataset, role)}
+    return groups | {COLUMN + name: name for name in _candidates(dataset, kind, role)}
 
 
-def _outcome_entries(dataset: Dataset) -> dict[str, str]:
-    return {name: name for name in workspace().outline(dataset).offered("numbers")}
+def _outcome_entries(dataset: Dataset, kind: str) -> dict[str, str]:
+    settings = _settings(dataset, kind)
+    text = settings.ROLES.get("outcome")
+    offered = workspace().outline(dataset).offered(text.offer) if text else []
+    # An outcome that the data have lost stays, since the menu would otherwise clear it.
+    return {name: name for name in [*offered, settings.outcome] if name}
 
 
 def _add_groups(
-    dataset: Dataset, role: str, groups: list[Group], replacing: str | None = None
+    dataset: Dataset, purpose: str, groups: list[Group], replacing: str | None = None
 ) -> Dataset:
+    kind, role = purpose.split()
     chosen: Role = "predictors" if role == "predictors" else "covariates"
-    settings, outline = PATTERN.settings_of(dataset), workspace().outline(dataset)
+    settings, outline = _settings(dataset, kind), workspace().outline(dataset)
+    settings = settings.changed(
+        colour_places=roles.colours_in_use(dataset) | settings.colour_places
+    )
     changed = roles.with_groups(settings, chosen, groups, outline, replacing=replacing)
-    return PATTERN.with_settings(dataset, changed)
+    return METHODS[kind].with_settings(dataset, changed)
 
 
-def _add_from_menu(role: Role, value: str, dataset: Dataset) -> Dataset:
+def _add_from_menu(kind: str, role: Role, value: str, dataset: Dataset) -> Dataset:
     if value.startswith(COLUMN):
-        return _add_groups(dataset, role, [Group.of_column(value.removeprefix(COLUMN))])
-    offered = _offered_groups(dataset, role)
+        return _add_groups(dataset, f"{kind} {role}", [Group.of_column(value.removeprefix(COLUMN))])
+    offered = _offered_groups(dataset, kind, role)
     if value not in offered:
         raise DataError("That group is no longer on offer. Choose again.")
     _, group = offered[value]
     saved = dataset.with_group(group) if value.startswith(SUGGESTED) else dataset
-    return _add_groups(saved, role, [group])
+    return _add_groups(saved, f"{kind} {role}", [group])
 
 
-REFRESH = Input(ROLES_DRAWN, "data")
-OUTCOME = ColumnMenu("role-outcome", "Choose a column", _outcome_entries, REFRESH)
+REFRESH, ANALYSIS = Input(ROLES_DRAWN, "data"), State(KIND, "data")
+OUTCOME = ColumnMenu("role-outcome", "Choose a column", _outcome_entries, REFRESH, ANALYSIS)
 MENUS = {
-    role: ColumnMenu(f"add-{role}", "Add a group or column", partial(_menu_entries, role), REFRESH)
+    role: ColumnMenu(
+        f"add-{role}", "Add group or column", partial(_menu_entries, role), REFRESH, ANALYSIS
+    )
     for role in ROLES
 }
 PICKER = VariablePicker(FORM, _add_groups)
 
 
 def _on_edit(trigger: Input, *more_outputs: Output) -> Callable[[Callable[..., Any]], Any]:
-    """Register a callback of (value, study) that returns the new study and a message."""
-    message = Output(MESSAGE, "children", allow_duplicate=True)
-    return callback(
-        study_output(),
-        message,
-        *more_outputs,
-        trigger,
-        State(STUDY, "data"),
-        prevent_initial_call=True,
-    )
+    """Register a callback of (value, study, kind) that returns the new study and a message."""
+    outputs = [study_output(), Output(MESSAGE, "children", allow_duplicate=True), *more_outputs]
+    return callback(*outputs, trigger, State(STUDY, "data"), ANALYSIS, prevent_initial_call=True)
 
 
 @callback(
@@ -160,84 +166,89 @@ def _on_edit(trigger: Input, *more_outputs: Output) -> Callable[[Callable[..., A
     Input(STUDY, "data"),
     State(ROLES_DRAWN, "data"),
     State(OUTCOME.id, "value"),
+    ANALYSIS,
 )
-def draw_roles(study: StudyData, drawn: str | None, outcome: str | None) -> tuple[Any, ...]:
+def draw_roles(
+    study: StudyData, drawn: str | None, outcome: str | None, kind: str
+) -> tuple[Any, ...]:
     dataset = read_study(study).active
     if dataset is None:
         raise PreventUpdate
-    settings, outline = PATTERN.settings_of(dataset), workspace().outline(dataset)
+    settings, outline = _settings(dataset, kind), workspace().outline(dataset)
     groups = (*settings.predictors, *settings.covariates, *dataset.groups)
     current = fingerprint(settings.outcome or "", str(len(settings.predictors)), *groups)
     if current == drawn:
         raise PreventUpdate
-    colours, reported = settings.colours, (*settings.predictor_groups, *settings.covariates)
-    colour_of = {name: colours[group.name] for group in reported for name in group.columns}
+    colours, scored = settings.colours, "outcome" in settings.ROLES
+    colour_of = {name: colours[group] for name, group in settings.group_of.items()}
     _, problem = or_notice(lambda: settings.outcome and outline.usable(settings.outcome))
     lists = [
-        role_rows(FORM, getattr(settings, role), colour_of, outline, dataset.groups)
+        role_rows(FORM, getattr(settings, role), colour_of, outline, dataset.groups, scored=scored)
         for role in ROLES
     ]
     return current, no_update if outcome == settings.outcome else settings.outcome, problem, *lists
 
 
 clientside_callback(ClientsideFunction("shell", "keepFocus"), REFRESH, prevent_initial_call=True)
+clientside_callback(
+    ClientsideFunction("shell", "touched"),
+    Output(TOUCHED, "data"),
+    Input(action_id(FORM, ALL, ALL), "n_clicks"),
+    Input(choice_id(FORM, ALL, ALL), "value"),
+    prevent_initial_call=True,
+)
 
 
 @_on_edit(Input(OUTCOME.id, "value"))
-def choose_outcome(name: str | None, study: StudyData) -> tuple[Any, Any]:
-    if name is None or name == PATTERN.settings_of(active_dataset(study)).outcome:
+def choose_outcome(name: str | None, study: StudyData, kind: str) -> tuple[Any, Any]:
+    dataset = active_dataset(study)
+    if name == _settings(dataset, kind).outcome:
         raise PreventUpdate
-    return edit_settings(
-        PATTERN, study, partial(roles.with_outcome, name=name, saved=active_dataset(study).groups)
-    )
+    change = partial(roles.with_outcome, name=name, saved=dataset.groups)
+    return edit_settings(METHODS[kind], study, change)
 
 
 def _register_adding(role: Role, menu: ColumnMenu) -> None:
     @_on_edit(Input(menu.id, "value"))
-    def add(value: str | None, study: StudyData) -> tuple[Any, Any]:
+    def add(value: str | None, study: StudyData, kind: str) -> tuple[Any, Any]:
         if not value:
             raise PreventUpdate
         set_props(menu.id, {"value": None})
-        return or_notice(lambda: edit_dataset(study, partial(_add_from_menu, role, value)))
+        return or_notice(lambda: edit_dataset(study, partial(_add_from_menu, kind, role, value)))
 
 
 for role_and_menu in MENUS.items():
     _register_adding(*role_and_menu)
 
 
-@_on_edit(Input(action_id(FORM, ALL, ALL), "n_clicks"), Output(PICKER.request, "data"))
-def act_on_group(_clicks: list[int], study: StudyData) -> tuple[Any, Any, Any]:
-    action, key = pressed()["action"], pressed()["group"]
-    dataset = active_dataset(study)
-    settings = PATTERN.settings_of(dataset)
+@_on_edit(Input(TOUCHED, "data"), Output(PICKER.request, "data"))
+def act_on_group(touched: Any, study: StudyData, kind: str) -> tuple[Any, Any, Any]:
+    if touched is None:
+        raise PreventUpdate
+    control, dataset = touched["id"], active_dataset(study)
+    settings, action, key = _settings(dataset, kind), control.get("action"), control["group"]
     group = None if action == "pick" else named((*settings.predictors, *settings.covariates), key)
     if group is None or action == "edit":
         predicts = key == "predictors" or group in settings.predictors
-        request = _picker_request(dataset, "predictors" if predicts else "covariates", group)
+        request = _picker_request(dataset, kind, "predictors" if predicts else "covariates", group)
         return no_update, None, request.model_dump()
-    changes = {
-        "remove": partial(roles.without_group, name=group.name),
-        "up": partial(roles.with_covariate_moved, name=group.name, places=-1),
-        "down": partial(roles.with_covariate_moved, name=group.name, places=1),
+    changes: dict[str | None, Callable[..., Any]] = {
+        "remove": roles.without_group,
+        "up": partial(roles.with_covariate_moved, places=-1),
+        "down": partial(roles.with_covariate_moved, places=1),
+        None: partial(
+            roles.with_covariate_changed, **{control.get("choice", ""): touched["value"]}
+        ),
     }
-    return *edit_settings(PATTERN, study, changes[action]), no_update
+    change = partial(changes[action], name=group.name)
+    return *edit_settings(METHODS[kind], study, change), no_update
 
 
-def _picker_request(dataset: Dataset, role: Role, group: Group | None) -> PickerRequest:
-    allowed = {*_candidates(dataset, role), *(group.columns if group else ())}
+def _picker_request(dataset: Dataset, kind: str, role: Role, group: Group | None) -> PickerRequest:
+    allowed = {*_candidates(dataset, kind, role), *(group.columns if group else ())}
     return PickerRequest(
-        purpose=role,
-        title=f"Edit {group.name}" if group else f"Add {role}",
+        purpose=f"{kind} {role}",
+        title=f"Edit {group.name}" if group else _settings(dataset, kind).ROLES[role].title,
         columns=tuple(name for name in workspace().outline(dataset).by_name if name in allowed),
         editing=group and Group(name=group.name, columns=group.columns),
     )
-
-
-@_on_edit(Input(choice_id(FORM, ALL, ALL), "value"))
-def change_entry(_values: list[str], study: StudyData) -> tuple[Any, Any]:
-    menu, value = pressed(), ctx.triggered[0]["value"]
-    covariate = named(PATTERN.settings_of(active_dataset(study)).covariates, menu["group"])
-    if str(covariate.model_dump()[menu["choice"]]) == value:
-        raise PreventUpdate
-    change = partial(roles.with_covariate_changed, name=covariate.name, **{menu["choice"]: value})
-    return edit_settings(PATTERN, study, change)

@@ -6,7 +6,7 @@ from dash import html
 
 from components.controls import icon_button, select
 from mvpa_core import DataError
-from mvpa_study.analyses.pattern.settings import Covariate
+from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.phrases import counted, listed
 from mvpa_study.records import fingerprint
 from mvpa_study.tables.groups import Group
@@ -49,8 +49,13 @@ def role_rows(
     colours: dict[str, str],
     outline: Outline,
     saved: tuple[Group, ...],
+    *,
+    scored: bool,
 ) -> list[Any]:
-    """colours goes by column, since single columns can share the colour of one reported group."""
+    """colours goes by column, since single columns can share the colour of one reported group.
+
+    scored says whether a group can be entered by its target score.
+    """
     sizes = {group.name: len(group.columns) for group in saved}
     return [
         _row(
@@ -61,13 +66,21 @@ def role_rows(
             place,
             len(groups),
             sizes.get(group.name, 0),
+            scored,
         )
         for place, group in enumerate(groups)
     ]
 
 
 def _row(
-    form: str, group: Group, colour: str, outline: Outline, place: int, count: int, saved_size: int
+    form: str,
+    group: Group,
+    colour: str,
+    outline: Outline,
+    place: int,
+    count: int,
+    saved_size: int,
+    scored: bool,
 ) -> html.Li:
     def action(name: str, symbol: str, label: str, **props: Any) -> html.Button:
         id = action_id(form, name, fingerprint(group.name))
@@ -89,7 +102,7 @@ def _row(
     try:
         kinds = {outline.usable(name).kind for name in group.columns}
         if isinstance(group, Covariate):
-            details = _entry_controls(form, group, numeric=kinds == {"number"})
+            details = _entry_controls(form, group, numeric=kinds == {"number"}, scored=scored)
             if group.is_column and len(group.name) <= SHORT_NAME:
                 line, details = line + details, []
     except DataError as problem:
@@ -98,7 +111,7 @@ def _row(
     return html.Li([html.Div(line, className="role-line"), *details])
 
 
-def _entry_controls(form: str, covariate: Covariate, *, numeric: bool) -> list[Any]:
+def _entry_controls(form: str, covariate: Covariate, *, numeric: bool, scored: bool) -> list[Any]:
     several, key = len(covariate.columns) > 1, fingerprint(covariate.name)
     if not numeric:
         entry = GROUP_ENTRIES["joint"] if several else COLUMN_ENTRIES["categories"]
@@ -109,6 +122,7 @@ def _entry_controls(form: str, covariate: Covariate, *, numeric: bool) -> list[A
         return html.Label([html.Span(label, className="visually-hidden"), control])
 
     entries = GROUP_ENTRIES if several or covariate.is_summarized else COLUMN_ENTRIES
+    entries = {entry: text for entry, text in entries.items() if scored or entry != "target"}
     controls = [labelled(f"How {covariate.name} is entered", entries, "entry")]
     if covariate.entry == "components":
         most = max(covariate.n_components, min(len(covariate.columns), MOST_LISTED_COMPONENTS))

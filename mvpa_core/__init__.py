@@ -2,9 +2,10 @@
 
 from mvpa_core.checks import DataError
 from mvpa_core.covariates import CovariateProjection, covariate_correlations, project_covariates
+from mvpa_core.pls.distances import Distances, row_distances
 from mvpa_core.pls.importance import Measure
 from mvpa_core.pls.limits import Interval
-from mvpa_core.pls.model import PLSModel, TargetProjection, fit_pls
+from mvpa_core.pls.model import PLSModel, PLSPath, TargetProjection, fit_pls, pls_path
 from mvpa_core.pls.validation import PLSValidation, validate_pls
 from mvpa_core.principal_components import PCA, pca
 from mvpa_core.total_model import TotalModel, total_model
@@ -13,16 +14,20 @@ __all__ = [
     "PCA",
     "CovariateProjection",
     "DataError",
+    "Distances",
     "Interval",
     "Measure",
     "PLSModel",
+    "PLSPath",
     "PLSValidation",
     "TargetProjection",
     "TotalModel",
     "covariate_correlations",
     "fit_pls",
     "pca",
+    "pls_path",
     "project_covariates",
+    "row_distances",
     "total_model",
     "validate_pls",
 ]

@@ -133,7 +133,7 @@ def _faults(columns: tuple[ColumnInfo, ...]) -> Iterator[Check]:
 
 def _ids(table: Table) -> Iterator[Check]:
     outline, ids = table.outline, table.row_names.ids
-    if ids is None or not (caution := outline.column(str(outline.id_column)).caution):
+    if ids is None or not (caution := outline.column(str(outline.id_column)).full_caution):
         return
     if not ids.dropna().duplicated().any():
         yield Check("caution", caution)

@@ -5,10 +5,12 @@ from typing import Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from mvpa_core import DataError
-from mvpa_study.phrases import quoted
+from mvpa_study.phrases import quoted, unused_name
 from mvpa_study.records import Handle, Name, Record, new_handle
 from mvpa_study.steps.recipe import AnyStep, Recipe
 from mvpa_study.tables.groups import Group
+
+MOST_KEPT = 12
 
 
 class Run(Record):
@@ -17,6 +19,7 @@ class Run(Record):
     job: Handle
     fingerprint: Handle
     recipe: Handle
+    n_steps: int
 
 
 class Analysis(Record):
@@ -70,6 +73,8 @@ class Study(Record):
     revision: int = 0  # counts the saved edits
     datasets: tuple[Dataset, ...] = ()
     active_id: Handle | None = None
+    # A kept model is a dataset as it was when the model was run, under the model's name.
+    kept: tuple[Dataset, ...] = Field(default=(), max_length=MOST_KEPT, title="Kept models")
 
     @model_validator(mode="after")
     def _active_exists(self) -> Self:
@@ -89,10 +94,7 @@ class Study(Record):
 
     def with_new_dataset(self, dataset: Dataset) -> Self:
         """Add a dataset under a name of its own, and make it the active one."""
-        taken, name, copy = {other.name for other in self.datasets}, dataset.name, 1
-        while name in taken:
-            copy += 1
-            name = f"{dataset.name} ({copy})"
+        name = unused_name(dataset.name, {other.name for other in self.datasets})
         datasets = (*self.datasets, dataset.changed(name=name))
         return self.changed(datasets=datasets, active_id=dataset.id)
 
@@ -107,6 +109,9 @@ class Study(Record):
     def without_dataset(self, dataset_id: str) -> Self:
         others = [dataset for dataset in self.datasets if dataset.id != dataset_id]
         active_id = self.active_id if self.active_id != dataset_id else None
+        in_use = {source for dataset in others for source in dataset.sources()}
         return self.changed(
-            datasets=others, active_id=active_id or (others[-1].id if others else None)
+            datasets=others,
+            active_id=active_id or (others[-1].id if others else None),
+            kept=[model for model in self.kept if model.source in in_use],
         )

@@ -1,5 +1,7 @@
 """The simulated example cohort. No value in it comes from a real person."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from mvpa_study.tables.groups import Group
 
 EXAMPLE_NAME = "Simulated cohort"
 OUTCOME = "HOMA-IR"
+COLOUR_PLACES = {"Adiposity": 0, "Activity": 1, "Age": 2, "Sex": 3, "Lipoproteins": 4}
 # Per subclass: its log10 level, and its loadings on the triglyceride, LDL and HDL factors.
 SUBCLASSES = {
     "CM": {"1": (-2.0, 1.3, 0.0, -0.1), "2": (-2.1, 1.2, 0.1, 0.0)},
@@ -75,6 +78,12 @@ def simulate_cohort(n_rows: int = 800, *, rng: int = 2024) -> tuple[pd.DataFrame
         table.loc[random.random(n_rows) < share, name] = np.nan
     members = {"Adiposity": adiposity, "Activity": activity, "Lipoproteins": lipoproteins}
     return table.round(4), [Group(name=name, columns=tuple(of)) for name, of in members.items()]
+
+
+@cache
+def example_groups() -> tuple[Group, ...]:
+    """Adiposity, activity and lipoproteins."""
+    return tuple(simulate_cohort(10)[1])
 
 
 def _lipoproteins(factors: Floats, random: np.random.Generator) -> dict[str, Floats]:

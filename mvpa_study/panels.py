@@ -4,7 +4,7 @@ A figure is not stored. It is drawn from a view's table, so figure, table and fi
 """
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -14,9 +14,20 @@ from mvpa_study.records import Record
 # What a column is to the figure. "rest" is what the values leave, and "fit" is a second estimate.
 Role = Literal[
     "label", "group", "facet", "position", "value", "low", "high", "inner_low", "inner_high", "fit",
-    "rest", "share",
+    "rest", "share", "shade",
 ]  # fmt: skip
-ChartKind = Literal["bars", "stacked", "heatmap", "gaps", "validation", "histograms", "quantiles"]
+ChartKind = Literal[
+    "bars",
+    "stacked",
+    "heatmap",
+    "gaps",
+    "validation",
+    "histograms",
+    "quantiles",
+    "scatter",
+    "scree",
+    "overlay",
+]
 
 
 class Column(Record):
@@ -32,7 +43,7 @@ class Column(Record):
 
 
 def text_column(title: str, values: Iterable[object], role: Role | None = None) -> Column:
-    return Column(title=title, values=[str(value) for value in values], role=role)
+    return Column(title=title, values=list(map(str, values)), role=role)
 
 
 def number_column(
@@ -40,6 +51,17 @@ def number_column(
 ) -> Column:
     numbers = np.asarray(values, dtype=float).tolist()
     return Column(title=title, values=numbers, heading=heading, format=spec, role=role)
+
+
+class Scatter(Record):
+    """The "position" column runs across, and the "value" column up."""
+
+    ellipse: tuple[float, float] | None = None  # half axes about the origin
+    limits: tuple[float | None, float | None] = (None, None)  # lines across each axis
+    diagonal: bool = False
+    arrows: str | None = None  # the group whose rows are drawn as arrows from the origin
+    named: tuple[str, ...] = ()  # labels to write where there is room, most important first
+    of_rows: bool = False  # points are rows of the dataset, which can be selected
 
 
 class Chart(Record):
@@ -50,6 +72,8 @@ class Chart(Record):
     highlight: int | None = None  # the row to emphasize
     upright: bool = False  # bars stand until they are rotated
     plots_across: int = 4  # of small plots
+    free_scales: bool = False  # each facet has a range of its own
+    scatter: Scatter | None = None
 
 
 class View(Record):
@@ -87,10 +111,20 @@ class View(Record):
         return self.changed(columns=kept)
 
 
+class Menu(Record):
+    title: str
+    choices: tuple[str, ...]
+    default: str
+    columns: bool = False  # the dataset's variables follow the choices
+
+
 class Panel(Record):
+    """Its views are either all listed, or made on demand from a choice in each of menus."""
+
     key: str = Field(pattern=r"^[a-z][a-z-]*$")
     title: str
-    views: tuple[View, ...]
+    views: tuple[View, ...] = ()
+    menus: tuple[Menu, ...] = ()
     selectors: tuple[str, ...] = ()  # what the views differ in, such as ("Measure",)
     personal: bool = False  # names people or shows their values, so a report needs leave to use it
 
@@ -106,6 +140,10 @@ class Findings(Record):
     title: str
     headlines: tuple[Headline, ...]
     summary: tuple[str, ...]  # names nobody
-    cautions: tuple[str, ...]
+    cautions: tuple[str, ...]  # name nobody
+    # For the methods section of a paper, with marks such as [kvalheim1989] from references.py.
+    methods: tuple[str, ...] = ()
     settings: tuple[tuple[str, str], ...]  # in words, for the page and for every export
     panels: tuple[Panel, ...]
+    # By name, the NumPy arrays that views are made from on demand.
+    arrays: dict[str, Any] = Field(default_factory=dict, exclude=True)

@@ -1,6 +1,7 @@
 """Numbers and lists, as they are written in sentences."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Container, Iterable
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -37,3 +38,8 @@ def listed(items: Iterable[object], most: int = 5, *, total: int = 0) -> str:
 def quoted(text: object, most: int = 40) -> str:
     whole = str(text)
     return f"“{whole if len(whole) <= most else whole[: most - 1] + '…'}”"
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name} ({copy})" for copy in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)

@@ -1,8 +1,11 @@
 """How much each variable matters to a model: target projection and the measures built on it."""
 
-from collections.abc import Iterable, Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
@@ -52,43 +55,53 @@ class Importance:
     length: Floats  # of b
     fitted_squares: Floats
     y_squares: Floats
-    n_rows: Floats
+    n_rows: Floats  # of all the data, or a split's sMC would shrink with its size
 
     @classmethod
     def accumulate(cls, batch: Batch, components: Iterable[Component]) -> Self:
-        b, z_fitted, weighted_squares = np.zeros((3, *batch.factor.shape))
-        fitted_squares = np.zeros((len(b), 1))
-        for component in components:
-            slope, explained = component.q[:, None], component.explained_y[:, None]
-            b += slope * component.r
-            z_fitted += slope * component.zt
-            squares = component.w**2
-            weighted_squares += squares * ratio(explained, squares.sum(axis=1, keepdims=True))
-            fitted_squares += explained
-        return cls(
-            b=b[:, :-2],
-            x_fitted=(z_fitted * batch.factor)[:, :-2],
-            vip=np.sqrt(weighted_squares[:, :-2] * ratio(batch.data.n_features, fitted_squares)),
-            x_squares=batch.squares[:, :-2],
-            factor=batch.factor[:, :-2],
-            length=np.sqrt(np.vecdot(b, b))[:, None],
-            fitted_squares=fitted_squares,
-            y_squares=batch.y_squares[:, None],
-            n_rows=batch.size[:, None],
-        )
+        return next(cls.at_counts(batch, components, [sys.maxsize]))
 
     @classmethod
-    def stack(cls, parts: Iterable[Self], n_splits: int) -> Self:
-        """Join batches as they come, so that no second copy of them all is ever held."""
-        whole: dict[str, Floats] = {}
+    def at_counts(
+        cls, batch: Batch, components: Iterable[Component], counts: Sequence[int]
+    ) -> Iterator[Self]:
+        """Yield the sums at each of some ascending counts, from one pass over the components."""
+        b, z_fitted, weighted_squares = np.zeros((3, *batch.factor.shape))
+        fitted_squares, remaining = np.zeros((len(b), 1)), iter(components)
+        for done, count in pairwise([0, *counts]):
+            for component in islice(remaining, count - done):
+                slope, explained = component.q[:, None], component.explained_y[:, None]
+                b = b + slope * component.r
+                z_fitted += slope * component.zt
+                squares = component.w**2
+                weighted_squares += squares * ratio(explained, squares.sum(axis=1, keepdims=True))
+                fitted_squares = fitted_squares + explained
+            per_variable = ratio(batch.data.n_features, fitted_squares)
+            yield cls(
+                b=b[:, :-2],
+                x_fitted=(z_fitted * batch.factor)[:, :-2],
+                vip=np.sqrt(weighted_squares[:, :-2] * per_variable),
+                x_squares=batch.squares[:, :-2],
+                factor=batch.factor[:, :-2],
+                length=np.sqrt(np.vecdot(b, b))[:, None],
+                fitted_squares=fitted_squares,
+                y_squares=batch.y_squares[:, None],
+                n_rows=np.full((len(b), 1), float(batch.data.n_rows)),
+            )
+
+    @classmethod
+    def stack(cls, batches: Iterable[Iterable[Self]], n_splits: int) -> list[Self]:
+        """Join batches count by count as they come, so that no second copy is ever held."""
+        wholes: dict[int, dict[str, Floats]] = defaultdict(dict)
         start = 0
-        for part in parts:
-            for name, values in vars(part).items():
-                if name not in whole:
-                    whole[name] = np.empty((n_splits, values.shape[1]))
-                whole[name][start : start + len(values)] = values
+        for batch in batches:
+            for place, part in enumerate(batch):
+                for name, values in vars(part).items():
+                    if name not in wholes[place]:
+                        wholes[place][name] = np.empty((n_splits, values.shape[1]))
+                    wholes[place][name][start : start + len(values)] = values
             start += len(part.b)
-        return cls(**whole)
+        return [cls(**whole) for whole in wholes.values()]
 
     def blocks(self) -> Iterator[Self]:
         """Yield the same fits for a few variables at a time, small enough to stay in the cache."""

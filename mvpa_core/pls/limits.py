@@ -14,17 +14,20 @@ class Interval(NamedTuple):
 
 
 def subsample_interval(
-    values: Floats, *, odds: float, level: float, bounds: tuple[float, float]
+    values: Floats, *, odds: float, level: float | Floats, bounds: tuple[float, float]
 ) -> Interval:
     """Return limits for each column of values (n_splits, n_features).
 
     A statistic of m of the n rows varies about the full-data value with (n - m) / m times the
     variance that the full-data value has about the truth. Stretching the percentiles by the root
-    of odds = m / (n - m) undoes that, so the limits hold at any calibration fraction.
+    of odds = m / (n - m) undoes that, so the limits hold at any calibration fraction. With an array
+    of levels, low and high have a row for each.
     """
-    if not 0 < level < 1:
+    levels = np.atleast_1d(level)
+    if not ((levels > 0) & (levels < 1)).all():
         raise DataError(f"The confidence level must lie between 0 and 1, not {level}.")
-    low, median, high = _quantiles(values, np.array([1 - level, 1.0, 1 + level]) / 2)
+    found = _quantiles(values, np.concatenate([[1.0], 1 - levels, 1 + levels]) / 2)
+    median, (low, high) = found[0], found[1:].reshape(2, *np.shape(level), -1)
 
     def stretch(limit: Floats) -> Floats:
         finite = np.isfinite(median)

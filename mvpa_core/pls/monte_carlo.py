@@ -1,5 +1,6 @@
-"""Fitting many splits: the prediction errors of every count, and the importance at one count."""
+"""Fitting many splits: the prediction errors of every count, and the importance at some."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
@@ -49,14 +50,15 @@ class MonteCarlo:
         )
 
     def importance(
-        self, numbers: range, n_components: int, progress: Progress | None
-    ) -> Importance:
+        self, numbers: range, counts: Sequence[int], progress: Progress | None
+    ) -> list[Importance]:
+        n_components = counts[-1]
         route = cheaper_route(self.data, n_components)
         size = self.batch_size or route.best_size(self.data, n_components)
         batches = (
             route(self.data, self.splits.masks(chunk)) for chunk in chunks(numbers, size, progress)
         )
-        parts = (Importance.accumulate(batch, components(batch, n_components)) for batch in batches)
+        parts = (Importance.at_counts(of, components(of, n_components), counts) for of in batches)
         return Importance.stack(parts, len(numbers))
 
     def _batch_errors(self, mask: Mask, max_components: int) -> SplitErrors:

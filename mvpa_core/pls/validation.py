@@ -125,15 +125,46 @@ class PLSValidation:
         progress: Progress | None = None,
     ) -> dict[Measure, Interval]:
         """Return the intervals of several measures in one pass."""
+        return self._limits(
+            self._refit(measures, n_components, progress), measures, level, progress
+        )
+
+    def interval_grid(
+        self, counts: Sequence[int], levels: ArrayLike, *, progress: Progress | None = None
+    ) -> dict[int, dict[Measure, Interval]]:
+        """Return every measure at each count, with a row of low and high limits for each level.
+
+        The splits are fitted once, and held at all these counts together.
+        """
+        ordered, ceiling = sorted(set(counts)), _ceiling(self._monte_carlo)
+        capped = [min(as_count(count, "A count", minimum=0), ceiling) for count in ordered]
+        refits = self._monte_carlo.importance(range(self.n_interval_splits), capped, progress)
+        self._refits.clear()
+        self._refits[ordered[-1]] = refits[-1]
+        return {
+            count: self._limits(refit, get_args(Measure), np.asarray(levels, float), progress)
+            for count, refit in zip(ordered, refits, strict=True)
+        }
+
+    def _limits(
+        self,
+        refit: Importance,
+        measures: Sequence[Measure],
+        level: float | Floats,
+        progress: Progress | None,
+    ) -> dict[Measure, Interval]:
         limits = partial(subsample_interval, odds=self._monte_carlo.splits.odds, level=level)
         parts: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
-        for block in self._refit(measures, n_components, progress).blocks():
+        for block in refit.blocks():
             for measure, found in parts.items():
                 bounds = MEASURE_RANGES.get(measure, (-np.inf, np.inf))
                 found.append(limits(getattr(block, measure), bounds=bounds))
             if progress:
                 progress(self.n_interval_splits, self.n_interval_splits)
-        return {measure: Interval(*np.hstack(found)) for measure, found in parts.items()}
+        return {
+            measure: Interval(*map(np.hstack, zip(*found, strict=True)))
+            for measure, found in parts.items()
+        }
 
     def _refit(
         self,
@@ -152,8 +183,8 @@ class PLSValidation:
         if count not in self._refits:
             monte_carlo, splits = self._monte_carlo, range(self.n_interval_splits)
             self._refits.clear()
-            self._refits[count] = monte_carlo.importance(
-                splits, min(count, _ceiling(monte_carlo)), progress
+            (self._refits[count],) = monte_carlo.importance(
+                splits, [min(count, _ceiling(monte_carlo))], progress
             )
         return self._refits[count]
 

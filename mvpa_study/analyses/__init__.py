@@ -5,9 +5,15 @@ from typing import Any
 from mvpa_study.analyses.inspect import INSPECT
 from mvpa_study.analyses.method import Method
 from mvpa_study.analyses.pattern import PATTERN
+from mvpa_study.analyses.pca import PCA
+from mvpa_study.analyses.projection import PROJECTION
+from mvpa_study.analyses.regression import PLS
 
 _ALL: list[Method[Any]] = [
     INSPECT,
+    PCA,
     PATTERN,
+    PROJECTION,
+    PLS,
 ]
 METHODS = {method.kind: method for method in _ALL}

@@ -1,12 +1,12 @@
 """The shape that every analysis has, so that pages and jobs can treat them alike."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 from mvpa_study.document import Dataset
 from mvpa_study.fields import named_columns
-from mvpa_study.panels import Findings
+from mvpa_study.panels import Findings, View
 from mvpa_study.records import Record
 from mvpa_study.tables.outline import Outline
 from mvpa_study.tables.table import Table
@@ -35,6 +35,16 @@ SettingsT = TypeVar("SettingsT", bound=Settings)
 
 
 @dataclass(frozen=True)
+class Materials(Generic[SettingsT]):
+    """What a view is made from on demand. kept gives those of the kept models, by name."""
+
+    arrays: Mapping[str, Any]
+    settings: SettingsT
+    table: Callable[[], Table]
+    kept: Callable[[], Mapping[str, "Materials[SettingsT]"]] = dict
+
+
+@dataclass(frozen=True)
 class Method(Generic[SettingsT]):
     kind: str
     settings_type: type[SettingsT]
@@ -42,9 +52,25 @@ class Method(Generic[SettingsT]):
     present: Callable[[Any], Findings]
     example: Callable[[], SettingsT]  # settings for the simulated cohort
     live: bool = False  # quick enough to run whenever the data or settings change
+    # By the key of each panel that has menus, a function of Materials and a choice from each.
+    views: Mapping[str, Callable[..., View]] = field(default_factory=dict)
 
     def run(self, table: Table, settings: SettingsT, report: Report = silently) -> Findings:
-        return self.present(self.analyse(table, settings, report))
+        """A panel with menus comes with the view of their defaults."""
+        findings = self.present(self.analyse(table, settings, report))
+        materials = Materials(findings.arrays, settings, lambda: table)
+        panels = [
+            panel.changed(
+                views=[self.view(materials, panel.key, *(m.default for m in panel.menus))]
+            )
+            if panel.menus
+            else panel
+            for panel in findings.panels
+        ]
+        return findings.changed(panels=panels)
+
+    def view(self, materials: Materials[SettingsT], key: str, *choice: str) -> View:
+        return self.views[key](materials, *choice).changed(choice=choice)
 
     def settings_of(self, dataset: Dataset) -> SettingsT:
         return self.settings_type().changed(**dataset.analysis(self.kind).settings)

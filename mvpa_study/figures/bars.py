@@ -1,5 +1,6 @@
 """Bars over variables: patterns with limits, and stacks of variance."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from mvpa_study.panels import Chart, Column, View
 from mvpa_study.phrases import number
 
 Trace = dict[str, Any]
+SYMBOLS = ["circle", "square", "diamond", "triangle-up"]
 DRAWN_ROLES = ("value", "low", "high", "fit")
 
 
@@ -21,10 +23,14 @@ def bar_figure(view: View, chart: Chart, style: Style) -> Figure:
         view.having("group")[0].values if view.having("group") else [""] * view.n_rows
     )
     drawn = np.array([column.values for column in view.columns if column.role in DRAWN_ROLES])
-    low, high = _value_range(drawn)
     traces: list[Trace] = []
+    ranges = []
     for facet, heading in enumerate(facets.headings):
         columns = [c for c in view.columns if c.heading == heading and c.role in DRAWN_ROLES]
+        low, high = _value_range(
+            np.array([c.values for c in columns]) if chart.free_scales else drawn
+        )
+        ranges.append((low, high))
         # Infinite values run to the edge of the plot, and are marked there.
         series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
         infinite = np.isinf(np.array(columns[0].values, dtype=float))
@@ -45,8 +51,32 @@ def bar_figure(view: View, chart: Chart, style: Style) -> Figure:
         key = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
         traces.append(key | {"name": "Fit to all rows", "marker": _fit_marker()})
     return facets.figure(
-        traces, chart.axis_title, (low, high), chart.reference, barmode="overlay", bargap=0.25
+        traces, chart.axis_title, ranges, chart.reference, barmode="overlay", bargap=0.25
     )
+
+
+def overlay_figure(view: View, chart: Chart, style: Style) -> Figure:
+    """Draw every heading in one plot, as dots with whiskers in the heading's colour."""
+    facets, headings = _facets(view, chart, style, [""]), [c.heading for c in view.having("value")]
+    facets = replace(facets, row_height=max(1.55, 0.62 * len(headings)))
+    low, high = _value_range(np.array([c.values for c in view.columns if c.role in DRAWN_ROLES]))
+    traces: list[Trace] = []
+    for place, heading in enumerate(headings):
+        columns = [c for c in view.columns if c.heading == heading and c.role in DRAWN_ROLES]
+        series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
+        rows, colour = np.flatnonzero(~np.isnan(series["value"])), chart.colours[heading]
+        part = {role: values[rows] for role, values in series.items()}
+        shared = {"name": plain(heading, width=40), "legendgroup": str(place)}
+        if facets.dense:
+            *band, line = _line_with_band(facets, 0, rows, part, colour)
+            traces += [shared | trace | {"showlegend": False} for trace in band]
+        else:
+            shift = 0.7 * ((place + 0.5) / len(headings) - 0.5)
+            marker = {"color": colour, "size": 7, "symbol": SYMBOLS[place % len(SYMBOLS)]}
+            line = facets.place(0, rows + shift, part["value"]) | _whiskers(facets, part, colour)
+            line |= {"type": "scatter", "mode": "markers", "marker": marker}
+        traces.append(shared | line | _hover(facets, columns, rows) | {"showlegend": True})
+    return facets.figure(traces, chart.axis_title, [(low, high)], chart.reference, showlegend=True)
 
 
 def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
@@ -63,7 +93,7 @@ def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
             | _hover(facets, [column], range(view.n_rows))
             | {"name": plain(column.title), "orientation": "v" if facets.upright else "h"}
         )
-    return facets.figure(traces, chart.axis_title, (0, 100), barmode="stack", bargap=0.2)
+    return facets.figure(traces, chart.axis_title, [(0, 100)], barmode="stack", bargap=0.2)
 
 
 def _facets(view: View, chart: Chart, style: Style, headings: list[str]) -> Facets:
@@ -115,17 +145,21 @@ def _bars_with_limits(
         # Pale enough for the whisker towards zero to show.
         "marker": {"color": tint(colour, 0.65), "line": {"width": 0}},
     }
-    if "low" not in series:
+    bars |= _whiskers(facets, series, INK)
+    if "fit" not in series:
         return [bars]
-    bars[f"error_{facets.value_letter}"] = {
-        "array": (series["high"] - series["value"]).tolist(),
-        "arrayminus": (series["value"] - series["low"]).tolist(),
-        "color": INK,
-        "thickness": 1,
-        "width": 3,
-    }
     marks = {"type": "scatter", "mode": "markers", "marker": _fit_marker(), "hoverinfo": "skip"}
     return [bars, facets.place(facet, rows, series["fit"]) | marks]
+
+
+def _whiskers(facets: Facets, series: dict[str, Floats], colour: str) -> Trace:
+    if "low" not in series:
+        return {}
+    lengths = {
+        "array": (series["high"] - series["value"]).tolist(),
+        "arrayminus": (series["value"] - series["low"]).tolist(),
+    }
+    return {f"error_{facets.value_letter}": lengths | {"color": colour, "thickness": 1, "width": 3}}
 
 
 def _line_with_band(

@@ -22,6 +22,7 @@ class Facets:
     headings: list[str]
     upright: bool
     style: Style
+    row_height: float = 1.55  # in text sizes
 
     @property
     def dense(self) -> bool:
@@ -52,7 +53,7 @@ class Facets:
         self,
         traces: list[dict[str, Any]],
         axis_title: str,
-        value_range: tuple[float, float],
+        ranges: list[tuple[float, float]],
         reference: float | None = None,
         **layout: Any,
     ) -> Figure:
@@ -77,7 +78,9 @@ class Facets:
             )
         else:
             height = (
-                top + 4 * size + (700 if self.dense else max(90, 1.55 * size * len(self.labels)))
+                top
+                + 4 * size
+                + (700 if self.dense else max(90, self.row_height * size * len(self.labels)))
             )
             gap = 0.035
         span = (1 + gap) / count
@@ -90,10 +93,10 @@ class Facets:
             layout[f"{axis[0]}axis{axis[1:]}"] = {
                 "domain": domain,
                 "anchor": along,
-                "range": list(value_range),
+                "range": list(ranges[facet]),
                 "title": {"text": plain(axis_title) if titled else ""},
                 "tickangle": 0,
-                **({"matches": self.value_letter} if facet else {}),
+                **({"matches": self.value_letter} if facet and ranges[facet] == ranges[0] else {}),
             }
             x, y = (0.5, domain[1]) if self.upright else (sum(domain) / 2, 1.0)
             annotations.append({

@@ -65,6 +65,7 @@ TEMPLATE = {
 class Style:
     rotated: bool = False
     text_size: int = 12
+    dot_scale: float = 1.0
 
 
 def figure(traces: list[dict[str, Any]], style: Style, height: float, **layout: Any) -> Figure:
@@ -92,7 +93,8 @@ def plain(text: object, *, width: int | None = None, lines: int = 1) -> str:
 
 def assign_colours(names: Sequence[str], earlier: Mapping[str, int]) -> dict[str, int]:
     """Give each name a place in the palette. Those that had one keep it, and new ones fill gaps."""
-    kept = {name: earlier[name] for name in names if name in earlier}
+    owners = {earlier[name]: name for name in reversed(names) if name in earlier}
+    kept = {name: place for place, name in owners.items()}
     free = (place for place in count() if place not in kept.values())
     places = {name: kept[name] if name in kept else next(free) for name in names}
     return dict(sorted(places.items()))

@@ -15,7 +15,7 @@ from mvpa_study.document import Dataset
 from mvpa_study.faults import explain_fault
 from mvpa_study.records import Record
 from mvpa_study.storage.files import private_folder, write_record
-from mvpa_study.storage.results import has_result, save_result
+from mvpa_study.storage.results import GONE, has_result, save_result
 from mvpa_study.storage.workspace import Workspace
 
 SECONDS_BETWEEN_REPORTS = 0.1
@@ -48,6 +48,12 @@ class Job:
     def create(self, request: Request) -> None:
         write_record(private_folder(self.folder) / "request.json", request)
         self.report(Status(state="running", message="Waiting to start"))
+
+    def request(self) -> Request:
+        try:
+            return Request.model_validate_json((self.folder / "request.json").read_bytes())
+        except FileNotFoundError:
+            raise DataError(GONE) from None
 
     def cancel(self) -> None:
         with suppress(FileNotFoundError):
@@ -83,7 +89,7 @@ class Job:
 
         try:
             progress(0.0, "Loading the data")
-            request = Request.model_validate_json((self.folder / "request.json").read_bytes())
+            request = self.request()
             method, dataset = METHODS[request.kind], request.dataset
             findings = method.run(
                 self.workspace.table(dataset), method.settings_of(dataset), progress

@@ -42,6 +42,7 @@ class Runs:
             job=new_handle(),
             fingerprint=fingerprint(dataset.recipe, settings),
             recipe=dataset.recipe,
+            n_steps=len(dataset.steps),
         )
         standing, runs = self.standing(dataset), dataset.analysis(kind).runs
         if standing.running and not standing.superseded:
@@ -67,8 +68,14 @@ class Runs:
             return Standing(None, False, None, False)
         latest = self.pool.status(Job(self.workspace, runs[-1].job), patience=patience)
         finished = [run for run in runs if has_result(self.workspace.job_folder(run.job))]
-        current = fingerprint(dataset.recipe, self.method.settings_of(dataset))
-        superseded = runs[-1].fingerprint != current
+        superseded = not self._is_current(runs[-1], dataset)
         if not finished:
             return Standing(latest, superseded, None, False)
-        return Standing(latest, superseded, finished[-1].job, finished[-1].fingerprint != current)
+        return Standing(
+            latest, superseded, finished[-1].job, not self._is_current(finished[-1], dataset)
+        )
+
+    def _is_current(self, run: Run, dataset: Dataset) -> bool:
+        only_scores = all(step.only_adds_scores for step in dataset.steps[run.n_steps :])
+        analysed = dataset.up_to(run.n_steps) if only_scores and not self.method.live else dataset
+        return run.fingerprint == fingerprint(analysed.recipe, self.method.settings_of(dataset))

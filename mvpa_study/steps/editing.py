@@ -19,7 +19,7 @@ from mvpa_study.tables.outline import ColumnInfo, Outline
 from mvpa_study.tables.table import Cells, Table, take
 
 # What a column's description says that its cells cannot.
-CARRIED = ("kind", "label", "codes", "caution", "preparation")
+CARRIED = ("kind", "label", "codes", "caution", "preparation", "is_score", "original_deviation")
 Facts = Mapping[str, Mapping[str, Any]]
 
 
@@ -97,7 +97,8 @@ def prepared(table: Table, name: str, action: str, *learned: Floats) -> dict[str
     if learned:
         digest = fingerprint(*(f"{value:.12g}" for part in learned for value in np.ravel(part)))
         action = f"{action} #{digest[:8]}"
-    return {"preparation": (*table.outline.column(name).preparation, action)}
+    preparation = (*table.outline.column(name).preparation, action)
+    return {"preparation": preparation, "original_deviation": None}
 
 
 def derived(

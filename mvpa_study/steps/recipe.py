@@ -11,7 +11,16 @@ from mvpa_core import DataError
 from mvpa_study.fields import choice_field
 from mvpa_study.phrases import quoted
 from mvpa_study.records import Handle, Name, Record, fingerprint
-from mvpa_study.steps import gaps, new_columns, repairs, reshaping, subsets, transforms
+from mvpa_study.steps import (
+    gaps,
+    new_columns,
+    prediction,
+    repairs,
+    reshaping,
+    scores,
+    subsets,
+    transforms,
+)
 from mvpa_study.steps.step import Step
 from mvpa_study.tables.options import ReadOptions
 from mvpa_study.tables.outline import Applied
@@ -69,6 +78,10 @@ AnyStep: TypeAlias = Annotated[
     | subsets.Range
     | subsets.Levels
     | reshaping.Transpose
+    | scores.TargetScore
+    | scores.PrincipalScores
+    | scores.Adjust
+    | prediction.Predict
     | Join,
     Field(discriminator="step"),
 ]

@@ -27,6 +27,11 @@ class Step(Record):
     def apply(self, table: Table) -> Change:
         raise NotImplementedError
 
+    @property
+    def only_adds_scores(self) -> bool:
+        """Such a step leaves earlier results up to date."""
+        return False
+
     def anchored(self, outline: Outline) -> Self:
         """Record what must stay true of the table for this step to mean the same."""
         return self

@@ -15,7 +15,7 @@ from mvpa_study.steps.editing import rows_in_words, with_rows
 from mvpa_study.steps.gaps import dropped
 from mvpa_study.steps.step import Change, Step
 from mvpa_study.tables.outline import Outline
-from mvpa_study.tables.table import Table
+from mvpa_study.tables.table import NUMBERED, Table
 
 ACTIONS = {"keep": "Keep", "remove": "Remove"}
 TESTS = {
@@ -63,7 +63,7 @@ class Rows(Subset):
         return f"{ACTIONS[self.action]} {counted(len(self.rows), 'chosen row')}{reason}"
 
     def anchored(self, outline: Outline) -> Self:
-        numbered = any(key.startswith("row ") for key in self.rows)
+        numbered = any(map(NUMBERED.search, self.rows))
         return self.changed(n_rows_read=outline.n_rows_read if numbered else None)
 
     def apply(self, table: Table) -> Change:
@@ -160,6 +160,8 @@ class Levels(Filter):
 
     def matches(self, table: Table, name: str) -> tuple[Mask, str]:
         self.given("levels")
+        if name == table.outline.id_column:  # or the step's words would name people in a report
+            raise DataError("Choose people under “Rows, one by one”.")
         text = table.text(name)
         matches = text.isin(self.levels).to_numpy()
         if absent := sorted(set(self.levels) - set(text[matches])):

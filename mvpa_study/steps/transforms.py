@@ -196,7 +196,7 @@ class Normalize(ColumnStep):
                     )
                 values /= sizes[:, None]
         origin = derived(table, names, f"normalized ({self.how})", *learned)["preparation"]
-        facts = {name: {"preparation": origin} for name in names}
+        facts = {name: {"preparation": origin, "original_deviation": None} for name in names}
         return Change(with_cells(table, dict(zip(names, values.T, strict=True)), facts))
 
     def _row_sizes(self, values: Floats) -> tuple[Floats, list[Floats]]:

@@ -1,12 +1,14 @@
 """A finished run on disk. Each view is a file of its own, so a redraw reads only that one."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from mvpa_core import DataError
-from mvpa_study.panels import Findings, View
+from mvpa_study.panels import Findings, Menu, View
 from mvpa_study.records import Record
-from mvpa_study.storage.files import write_record
+from mvpa_study.storage.files import write_record, writing
 
 GONE = "This result has been replaced or removed. Reload the page to see the latest one."
 
@@ -14,9 +16,9 @@ GONE = "This result has been replaced or removed. Reload the page to see the lat
 class StoredPanel(Record):
     key: str
     title: str
-    selectors: tuple[str, ...]
+    menus: tuple[Menu, ...]
     personal: bool
-    choices: tuple[tuple[str, ...], ...]  # of each view, in order
+    choices: tuple[tuple[str, ...], ...]  # of each stored view, in order
 
 
 class StoredResult(Record):
@@ -37,7 +39,15 @@ def save_result(folder: Path, findings: Findings) -> None:
         for number, view in enumerate(panel.views):
             write_record(folder / f"{panel.key}-{number}.json", view)
         choices = tuple(view.choice for view in panel.views)
-        panels.append(StoredPanel(**panel.model_dump(exclude={"views"}), choices=choices))
+        menus = panel.menus or tuple(
+            Menu(title=title, choices=tuple(dict.fromkeys(of)), default=of[0])
+            for title, of in zip(panel.selectors, zip(*choices, strict=True), strict=False)
+        )
+        about = panel.model_dump(include={"key", "title", "personal"})
+        panels.append(StoredPanel(**about, menus=menus, choices=choices))
+    for name, array in findings.arrays.items():
+        with writing(folder / f"{name}.npy") as file:
+            np.save(file, array, allow_pickle=False)
     result = StoredResult(findings=findings.changed(panels=()), panels=tuple(panels))
     write_record(folder / "result.json", result, durable=True)
 
@@ -54,6 +64,10 @@ def load_view(folder: Path, panel: StoredPanel, choice: tuple[str, ...] | None =
     """Load the view with the given choice, or else the first."""
     number = panel.choices.index(choice) if choice in panel.choices else 0
     return View.model_validate_json(_read(folder / f"{panel.key}-{number}.json"))
+
+
+def load_arrays(folder: Path) -> dict[str, Any]:
+    return {path.stem: np.load(path, mmap_mode="r") for path in folder.glob("*.npy")}
 
 
 def _read(path: Path) -> bytes:

@@ -143,7 +143,7 @@ class Workspace:
 
     def _files_of(self, study: Study) -> set[Path]:
         paths = set()
-        for dataset in study.datasets:
+        for dataset in (*study.datasets, *study.kept):
             restorable = dataset.changed(steps=[undone.step for undone in dataset.undone])
             paths |= set(map(self._source_path, [*dataset.sources(), *restorable.sources()]))
             paths |= {self.job_folder(run.job) for run in dataset.runs}

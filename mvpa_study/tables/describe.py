@@ -13,6 +13,10 @@ from mvpa_study.tables.outline import ColumnInfo
 from mvpa_study.tables.table import Cells, RowNames, Text, gaps_in, in_blocks
 
 MOST_CATEGORIES = 500
+REPEATED_IDS = (
+    "Rows that share an id each count as a separate person, which makes results look more certain "
+    "than they are if these are repeat visits or copies."
+)
 Known = Mapping[str, Any]
 
 
@@ -74,15 +78,10 @@ def _text_facts(name: str, text: Text, given: Known, rows: RowNames) -> Known:
         return facts
     facts["caution"] = None
     if gaps.any():
-        facts["caution"] = (
-            f"{quoted(name)} is empty in {rows.listed(gaps)}. Check that these are people, and not "
-            "totals."
-        )
+        facts["culprits"] = f"{quoted(name)} is empty in {rows.listed(gaps)}."
+        facts["caution"] = "Some rows have no id. Check that they are people, and not totals."
     if len(levels) < len(text) - facts["n_missing"]:
         repeated = levels[np.bincount(codes[~gaps]) > 1]
-        facts["caution"] = (
-            f"Some ids in {quoted(name)} are repeated: {listed(repeated)}. "
-            "Every row is kept and counts as a separate person, which makes results look more "
-            "certain than they are if these are repeat visits or copies."
-        )
+        facts["culprits"] = f"Some ids in {quoted(name)} are repeated: {listed(repeated)}."
+        facts["caution"] = REPEATED_IDS
     return facts

@@ -34,9 +34,16 @@ class ColumnInfo(Record):
     fault: Fault | None = None
     problem: str | None = None  # the fault in words; blocks an analysis that uses the column
     codes: tuple[float, ...] = ()  # such as -99, until the user says what they mean
-    caution: str | None = None  # is repeated in the results of an analysis
+    caution: str | None = None  # is repeated in the results of an analysis, and names nobody
+    culprits: str = ""  # names the rows that the caution is about
     # What steps have done to the values. Two columns are on one scale only if this is equal.
     preparation: tuple[str, ...] = ()
+    is_score: bool = False  # of a model, and so no measurement
+    original_deviation: float | None = None  # of a net column, before covariates were taken out
+
+    @property
+    def full_caution(self) -> str:
+        return f"{self.culprits} {self.caution or ''}".strip()
 
 
 class Note(Record):
@@ -88,6 +95,13 @@ class Outline(Record):
 
     def names(self, *kinds: Kind) -> list[str]:
         return [column.name for column in self.columns if column.kind in kinds]
+
+    @cached_property
+    def measurements(self) -> list[str]:
+        """What "all numbers" means to a model: no scores, and in net data only the net columns."""
+        numeric = [c for c in self.columns if c.kind == "number" and not c.is_score]
+        net = [column for column in numeric if column.original_deviation]
+        return [column.name for column in net or numeric if column.fault != "empty"]
 
     def offered(self, offer: Offer) -> list[str]:
         """The columns to choose from, with the faulty ones, so that choosing one says why not."""

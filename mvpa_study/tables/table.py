@@ -1,5 +1,6 @@
 """The cells of a table, held column by column so that a step copies only what it changes."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,7 @@ Text: TypeAlias = "pd.Series[str]"
 Cells: TypeAlias = "Floats | Text"
 Rows: TypeAlias = NDArray[np.intp]
 BLOCK_CELLS = 500_000
+NUMBERED = re.compile(r"(?:^| \()row (\d{1,9})\)?$")
 
 
 @dataclass(frozen=True)
@@ -28,25 +30,26 @@ class RowNames:
 
     def labels(self, rows: Iterable[int] | Rows) -> list[str]:
         """Name rows by their id, and by their number where that does not tell them apart."""
-        return [
-            key if key == id or id is None else f"{id} ({key})" for id, key in self._named(rows)
-        ]
+        ids, unique = self._ids, self._unique
 
-    def keys(self, rows: Iterable[int] | Rows) -> list[str]:
-        """What a step stores to find the rows again."""
-        return [key for _, key in self._named(rows)]
+        def numbered(row: int) -> str:
+            number = f"row {self.numbers[row]}"
+            return number if ids[row] is None else f"{ids[row]} ({number})"
 
-    def find(self, keys: Iterable[str]) -> Mask:
-        wanted = set(keys)
-        numbers = [int(key[4:]) for key in wanted if key[:4] == "row " and key[4:].isdecimal()]
-        matches = np.isin(self.numbers, numbers)
-        found = {f"row {number}" for number in self.numbers[matches]}
+        return [ids[row] if unique[row] else numbered(row) for row in rows]
+
+    def find(self, labels: Iterable[str]) -> Mask:
+        """Mark the rows with these labels. An id stands for every row that has it."""
+        wanted, matches = set(labels), np.zeros(len(self.numbers), dtype=bool)
         if self.ids is not None:
-            matches |= (named := self.ids.isin(wanted).to_numpy())
-            found.update(self.ids[named])
-        if absent := sorted(wanted - found):
+            matches |= self.ids.isin(wanted).to_numpy()
+            wanted -= set(self.ids[matches])
+        numbers = {label: int(m[1]) for label in wanted if (m := NUMBERED.search(label))}
+        numbered = np.isin(self.numbers, list(numbers.values()))
+        there = set(self.numbers[numbered].tolist())
+        if absent := sorted(label for label in wanted if numbers.get(label) not in there):
             raise DataError(f"The data have no row {listed(map(quoted, absent))}.")
-        return matches
+        return matches | numbered
 
     def listed(self, marked: Mask, most: int = 5) -> str:
         rows = np.flatnonzero(marked)
@@ -63,10 +66,6 @@ class RowNames:
         if self.ids is None:
             return np.zeros(len(self.numbers), dtype=bool)
         return (self.ids.notna() & ~self.ids.duplicated(keep=False)).to_numpy()
-
-    def _named(self, rows: Iterable[int] | Rows) -> list[tuple[str | None, str]]:
-        ids, unique = self._ids, self._unique
-        return [(ids[r], ids[r] if unique[r] else f"row {self.numbers[r]}") for r in rows]
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,9 @@ class Table:
     def notes(self) -> list[str]:
         """What was assumed in reading the file, and what was found wrong with it."""
         outline = self.outline
-        found = (text for column in outline.columns for text in (column.problem, column.caution))
+        found = (
+            text for column in outline.columns for text in (column.problem, column.full_caution)
+        )
         texts = [*(note.text for note in outline.notes), outline.repeated_names_note, *found]
         return list(dict.fromkeys(filter(None, texts)))
 

@@ -105,6 +105,10 @@ class User:
         """Choose from a field's searchable menu."""
         self.choose(f"[data-field='{field}'] .dash-dropdown", option)
 
+    def open_tab(self, name):
+        self.click(name, self.page.locator(".sidebar"))
+        expect(self.page.locator("h1")).to_have_text(name)
+
     def start_step(self, name):
         self.choose("#step-operation", name)
 
@@ -156,7 +160,7 @@ class User:
     def set_paper_settings(self):
         self.click("Number of components")
         for model, count in PAPER_COUNTS.items():
-            self.type(model, count, self.page.locator("#pattern-counts"))
+            self.type(model, count, self.page.locator("#counts"))
         self.click("Advanced")
         self.type("Random splits", "1,000")
 
@@ -167,7 +171,7 @@ class User:
 
     def wait_for_results(self, after=None):
         new = self.page.locator(f"[data-job]:not([data-job='{after}'])")
-        expect(new.locator("#panel-variance .js-plotly-plot .main-svg").first).to_be_attached()
+        expect(new.locator(".js-plotly-plot .main-svg").last).to_be_attached()
 
     def panel(self, key):
         return self.page.locator(f"#panel-{key}")

@@ -140,7 +140,7 @@ def test_overriding_a_count_from_the_validation_plot(user):
     user.open_example()
     user.panel("validation").get_by_label("Model").select_option("Unadjusted")
     user.click("Set the number of components…")
-    counts = user.page.locator("#pattern-counts")
+    counts = user.page.locator("#counts")
     user.type("Unadjusted", "many", counts)
     user.click("Run")
     expect(user.page.locator(".run-bar")).to_contain_text("Unadjusted: type a whole number")

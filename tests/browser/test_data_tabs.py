@@ -114,7 +114,9 @@ def test_joining_typing_renaming_and_duplicating(user, tmp_path):
     user.click("Rename")
     user.type("Dataset name", "<b>joined</b>")
     user.click("Save name")
-    expect(page.locator("#dataset-switch option")).to_have_text(["people", "lab", "<b>joined</b>"])
+    expect(page.locator("#dataset-switch option:not([hidden])")).to_have_text(
+        ["people", "lab", "<b>joined</b>"]
+    )
 
 
 def test_no_tab_is_a_dead_end_without_data(user):

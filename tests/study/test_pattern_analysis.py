@@ -5,13 +5,13 @@ from numpy.testing import assert_allclose
 
 from mvpa_core import DataError
 from mvpa_study import read_table
+from mvpa_study.analyses import roles
 from mvpa_study.analyses.pattern import (
     PATTERN,
     Covariate,
     PatternSettings,
     analyse_pattern,
     pattern_findings,
-    roles,
 )
 from mvpa_study.tables.groups import Group, suggest_groups
 

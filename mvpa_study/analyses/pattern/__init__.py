@@ -3,13 +3,14 @@
 from mvpa_study.analyses.method import Method
 from mvpa_study.analyses.pattern.compute import analyse_pattern
 from mvpa_study.analyses.pattern.findings import pattern_findings
-from mvpa_study.analyses.pattern.settings import Covariate, PatternSettings
-from mvpa_study.example import OUTCOME, simulate_cohort
+from mvpa_study.analyses.pattern.settings import PatternSettings
+from mvpa_study.example import COLOUR_PLACES, OUTCOME, example_groups
+from mvpa_study.modelling.covariates import Covariate
 
 
 def example_settings() -> PatternSettings:
-    _, (adiposity, activity, lipoproteins) = simulate_cohort()
-    return PatternSettings().with_roles(
+    adiposity, activity, lipoproteins = example_groups()
+    return PatternSettings(colour_places=COLOUR_PLACES).with_roles(
         outcome=OUTCOME,
         predictors=(adiposity, activity),
         covariates=(

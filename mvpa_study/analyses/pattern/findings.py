@@ -2,19 +2,17 @@
 
 import numpy as np
 
-from mvpa_study.analyses.pattern.result import Adjustment, PatternResult
+from mvpa_study.analyses.covariate_panels import correlation_panel, score_panel
+from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pattern.summary import cautions, headlines, summary
 from mvpa_study.analyses.pattern.variance_panels import (
-    correlation_panel,
     residual_panel,
     stepwise_panel,
     variance_panel,
 )
-from mvpa_study.analyses.pls.measures import MEASURES
-from mvpa_study.analyses.pls.validated import ValidatedModel
-from mvpa_study.analyses.pls.views import pattern_view, validation_view
+from mvpa_study.analyses.pls.views import measure_views, validation_view, without_pattern
 from mvpa_study.panels import Findings, Panel, View, number_column, text_column
-from mvpa_study.phrases import counted, listed, percent
+from mvpa_study.phrases import listed, percent
 
 LONGEST_HEADING = 50
 
@@ -24,8 +22,8 @@ def pattern_findings(result: PatternResult) -> Findings:
         _pattern_panel(result),
         stepwise_panel(result),
         variance_panel(result),
-        correlation_panel(result),
-        _score_panel(result),
+        correlation_panel(result.adjustments, result.outcome, result.correlations),
+        score_panel(result.adjustments, result.settings),
         _models_panel(result),
         _validation_panel(result),
         _check_panel(result),
@@ -40,32 +38,6 @@ def pattern_findings(result: PatternResult) -> Findings:
         settings=tuple(result.settings.in_words()),
         panels=tuple(panel for panel in panels if panel),
     )
-
-
-def _measure_views(
-    result: PatternResult, models: dict[str, ValidatedModel], lead: str = "", *choice: str
-) -> list[View]:
-    return [
-        pattern_view(
-            models,
-            measure,
-            result.settings,
-            group_of=result.group_of,
-            colours=result.settings.colours,
-            choice=(text.name, *choice),
-            lead=lead,
-        )
-        for measure, text in MEASURES.items()
-    ]
-
-
-def _without_pattern(key: str, title: str, reading: str, models: list[ValidatedModel]) -> Panel:
-    """Stand in for a plot that would be all zeros."""
-    columns = (
-        text_column("Model", (model.name for model in models), "label"),
-        number_column("Components", [model.fit.n_components for model in models], ".0f"),
-    )
-    return Panel(key=key, title=title, views=(View(reading=reading, columns=columns),))
 
 
 def _heading(result: PatternResult, step: int) -> str:
@@ -88,57 +60,19 @@ def _pattern_panel(result: PatternResult) -> Panel:
         lead = (
             f"With 0 components there is no pattern to show ({'; '.join(empty)})." if empty else ""
         )
-        return _measure_views(result, models, lead, *choice)
+        return measure_views(models, result.settings, lead, *choice)
 
     title = "Crude and adjusted patterns" if covariates else "Association pattern"
     fitted = [step.model for step in result.steps]
     if not any(model.fit.n_components for model in fitted):
         reading = "With 0 components there is no pattern to show. The validation plot shows why."
-        return _without_pattern("patterns", title, reading, fitted)
+        return without_pattern("patterns", title, reading, fitted)
     if len(key_steps) == len(result.steps):
         return Panel(
             key="patterns", title=title, selectors=("Measure",), views=tuple(views(key_steps))
         )
     both = views(key_steps, "Main steps") + views(list(range(last + 1)), "Every step")
     return Panel(key="patterns", title=title, selectors=("Measure", "Models"), views=tuple(both))
-
-
-def _score_panel(result: PatternResult) -> Panel | None:
-    scored = [(each, each.score_model) for each in result.adjustments if each.score_model]
-    if not scored:
-        return None
-    if not any(model.fit.n_components for _, model in scored):
-        reading = " ".join(_score_in_words(each, model, result.outcome) for each, model in scored)
-        return _without_pattern("scores", "Covariate scores", reading, [m for _, m in scored])
-    several = len(scored) > 1
-    views = [
-        view
-        for adjustment, model in scored
-        for view in _measure_views(
-            result,
-            {model.name: model},
-            _score_in_words(adjustment, model, result.outcome),
-            *[adjustment.covariate.name][:several],
-        )
-    ]
-    return Panel(
-        key="scores",
-        title="Covariate scores",
-        selectors=("Measure", "Group") if several else ("Measure",),
-        views=tuple(views),
-    )
-
-
-def _score_in_words(adjustment: Adjustment, model: ValidatedModel, outcome: str) -> str:
-    name = adjustment.covariate.name
-    if not model.fit.n_components:
-        return f"The model of {outcome} on {name} has 0 components, so nothing was projected out."
-    return (
-        f"With {counted(model.fit.n_components, 'component')}, the model of {name} explains "
-        f"{percent(model.fit.r_squared)} of the variance in {outcome} "
-        f"({model.held_out_share} in held-out rows). Its target score holds "
-        f"{percent(adjustment.share_of_group)} of the variance in {name}."
-    )
 
 
 def _models_panel(result: PatternResult) -> Panel:
@@ -181,7 +115,7 @@ def _check_panel(result: PatternResult) -> Panel | None:
     opening = f"What adjustment left of {listed(summarized)} was added to the predictors."
     if not model.fit.n_components:
         reading = f"{opening} That model has 0 components, so there is no pattern to show."
-        return _without_pattern("check", "Residual confounding", reading, [model])
+        return without_pattern("check", "Residual confounding", reading, [model])
     groups = [group.name for group in settings.predictor_groups] + summarized
     groups = [group for group in groups if not np.isnan(result.explained(check, group))]
     shares = listed((f"{percent(result.explained(check, g))} of {g}" for g in groups), most=8)
@@ -200,5 +134,5 @@ def _check_panel(result: PatternResult) -> Panel | None:
         f"variance in {result.outcome} (against {percent(result.explained(result.steps[-1]))} "
         f"without), {shares}. {verdict}"
     )
-    views = tuple(_measure_views(result, {f"With {listed(summarized)} added": model}, lead))
+    views = tuple(measure_views({f"With {listed(summarized)} added": model}, settings, lead))
     return Panel(key="check", title="Residual confounding", selectors=("Measure",), views=views)

@@ -4,24 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mvpa_core import (
-    PCA,
-)
+from mvpa_core import PCA
 from mvpa_core.checks import Floats
-from mvpa_study.analyses.pattern.settings import Covariate, PatternSettings
+from mvpa_study.analyses.adjusting import Adjustment
+from mvpa_study.analyses.pattern.settings import PatternSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
-from mvpa_study.analyses.rows import Sample
-
-
-@dataclass(frozen=True)
-class Adjustment:
-    """A covariate as it is projected out."""
-
-    covariate: Covariate
-    values: Floats  # (n_samples, k)
-    label: str  # says what counts as high
-    score_model: ValidatedModel | None = None
-    share_of_group: float = 1.0  # of the variance of the covariate's columns, held by its scores
+from mvpa_study.modelling.rows import Sample
 
 
 @dataclass(frozen=True)

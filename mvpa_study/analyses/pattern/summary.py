@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pls.validated import ValidatedModel
+from mvpa_study.analyses.pls.wording import (
+    WEAK_PREDICTION,
+    reliability_cautions,
+    strongest_associations,
+)
 from mvpa_study.panels import Headline
-from mvpa_study.phrases import counted, listed, percent
+from mvpa_study.phrases import listed, percent
 
-# Below this, predictions of unseen rows are too close to the mean's to call the pattern real.
-WEAK_PREDICTION = 0.01
-FEW_ROWS = 50
 # Between fitted and held-out explained variance. Half of the fitted share also counts as large.
 LARGE_GAP = 0.15
 
@@ -41,9 +41,11 @@ def summary(result: PatternResult) -> list[str]:
     final = result.steps[-1].model
     sentences = [result.sample.sentence, _explained_variance(result)]
     if final.fit.n_components:
+        opening = "After adjustment, higher" if result.adjustments else "Higher"
+        pattern = strongest_associations(final, result.outcome, result.settings.confidence, opening)
         base = "what adjustment leaves of" if result.adjustments else "the variance in"
         sentences.append(
-            f"{strongest_associations(final, result)} In rows held out of the fit, the model "
+            f"{pattern} In rows held out of the fit, the model "
             f"explains {final.held_out_share} of {base} {result.outcome}."
         )
     overridden = [f"“{model.name}”" for model in result.models if model.overridden]
@@ -67,40 +69,10 @@ def _ties(result: PatternResult) -> list[str]:
     ]
 
 
-def strongest_associations(model: ValidatedModel, result: PatternResult) -> str:
-    low, median, high = model.limits["selectivity_fraction"]
-    clear, level = (low > 0) | (high < 0), f"{result.settings.confidence:g}%"
-    if not clear.any():
-        return f"No single predictor has {level} limits that exclude zero."
-    ranked = [i for i in np.argsort(-np.abs(median), kind="stable") if clear[i]]
-    sides = [
-        f"{side} {listed(names[:3])}"
-        for side, sign in [("higher", 1), ("lower", -1)]
-        if (names := [model.predictors[i] for i in ranked if sign * median[i] > 0])
-    ]
-    opening = "After adjustment, higher" if result.adjustments else "Higher"
-    return (
-        f"{opening} {result.outcome} goes most clearly with {', and with '.join(sides)}. "
-        f"The {level} limits exclude zero for {clear.sum():,} of "
-        f"{counted(len(clear), 'predictor')}."
-    )
-
-
 def cautions(result: PatternResult) -> list[str]:
     found = [*result.sample.cautions, *result.notes]
     final = result.steps[-1].model
-    if final.fit.n_components and final.validated_r_squared < WEAK_PREDICTION:
-        found.append(
-            "The model predicts held-out rows hardly better than their mean does, so its pattern "
-            "may be chance."
-        )
-    if final.fit.n_components and result.sample.n_used < FEW_ROWS:
-        found.append(f"With fewer than {FEW_ROWS} rows, the limits are only a rough guide.")
-    if final.fit.n_components and len(final.predictors) == 1:
-        found.append(
-            "A single predictor is its own pattern, so its selectivity fraction is always 1 or −1. "
-            "Choose the multivariate correlation to see how strong its association is."
-        )
+    found += reliability_cautions(final, result.sample.n_used)
     if overfitted := [step.model for step in result.steps if _is_overfitted(step.model)]:
         last = overfitted[-1]
         found.append(

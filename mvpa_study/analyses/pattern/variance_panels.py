@@ -1,11 +1,10 @@
 """The panels that account for variance: what the covariates take, and what is left."""
 
-import numpy as np
-
+from mvpa_study.analyses.covariate_panels import variance_view
 from mvpa_study.analyses.pattern.result import PatternResult
-from mvpa_study.figures.template import INK, PALE
+from mvpa_study.figures.template import INK
 from mvpa_study.panels import Chart, Panel, View, number_column, text_column
-from mvpa_study.phrases import listed, number, percent
+from mvpa_study.phrases import listed, percent
 
 SHOWN_RESIDUAL_COMPONENTS = 3
 
@@ -39,79 +38,26 @@ def stepwise_panel(result: PatternResult) -> Panel:
 
 
 def variance_panel(result: PatternResult) -> Panel:
-    *by_covariate, target, residual = 100 * result.steps[-1].variance_fraction
+    by_covariate = result.steps[-1].variance_fraction[:-2]
     names = [covariate.name for covariate in result.settings.covariates]
     pattern = "Net target component" if names else "Target component"
-    heading = "% of original variance"
-    parts = [
-        number_column(name, shares, ".1f", "value", heading=heading)
-        for name, shares in [*zip(names, by_covariate, strict=True), (pattern, target)]
-    ]
     reading = (
         "Each bar splits one variable’s original variance. The target component is the one "
         f"pattern that predicts {result.outcome}."
     )
     if names:
         largest = sorted(zip(names, by_covariate, strict=True), key=lambda part: -part[1][0])
-        taken = listed(f"{name} {percent(shares[0] / 100)}" for name, shares in largest)
+        taken = listed(f"{name} {percent(shares[0])}" for name, shares in largest)
         reading += (
             f" Of the variance in {result.outcome}, the covariates take: {taken}. Variance that "
             "two covariates share goes to the one that comes first."
         )
-    view = View(
-        reading=reading,
-        columns=(
-            text_column("Variable", result.variables, "label"),
-            text_column(
-                "Group",
-                (result.group_of.get(name, "Outcome") for name in result.variables),
-                "group",
-            ),
-            *parts,
-            number_column("Residual", residual, ".1f", "rest", heading=heading),
-        ),
-        chart=Chart(
-            kind="stacked",
-            axis_title=heading,
-            colours={**result.settings.colours, pattern: INK, "Residual": PALE},
-            upright=True,
-        ),
+    parts = list(
+        zip([*names, pattern, "Residual"], result.steps[-1].variance_fraction, strict=True)
     )
+    colours = result.settings.colours | {pattern: INK}
+    view = variance_view(result.variables, result.group_of, parts, colours, reading)
     return Panel(key="variance", title="Variance plot", views=(view,))
-
-
-def correlation_panel(result: PatternResult) -> Panel | None:
-    if not result.adjustments:
-        return None
-    labels = [*(adjustment.label for adjustment in result.adjustments), result.outcome]
-    with_outcome = result.correlations[-1, :-1]
-    reading = "Pearson correlations between the covariates and the outcome, before adjustment."
-    if np.isfinite(with_outcome).any():
-        closest = int(np.nanargmax(np.abs(with_outcome)))
-        reading += (
-            f" {result.outcome} correlates most with {labels[closest]} "
-            f"({number(with_outcome[closest], '.2f')})."
-        )
-    spanning = [
-        adjustment.label
-        for adjustment in result.adjustments
-        if np.linalg.matrix_rank(adjustment.values - adjustment.values.mean(axis=0)) > 1
-    ]
-    if spanning:
-        reading += (
-            f" For {listed(spanning)}, the figure is the highest correlation that any combination "
-            "of its columns or categories reaches, and has no sign."
-        )
-    columns = [
-        number_column(label, values, ".2f", "value")
-        for label, values in zip(labels, result.correlations, strict=True)
-    ]
-    view = View(
-        reading=reading,
-        columns=(text_column("Variable", labels, "label"), *columns),
-        chart=Chart(kind="heatmap", axis_title="Correlation"),
-    )
-    return Panel(key="correlations", title="Covariate correlations", views=(view,))
 
 
 def residual_panel(result: PatternResult) -> Panel | None:

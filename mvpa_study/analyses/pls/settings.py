@@ -1,15 +1,25 @@
 """The settings of Monte Carlo validation. Titles and descriptions are what the form shows."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from mvpa_study.analyses.method import Settings
 from mvpa_study.fields import choice_field
+from mvpa_study.modelling.covariates import MOST_COMPONENTS
 from mvpa_study.phrases import percent
 
 COST_NAMES = {"rmsep": "RMSEP", "mae": "MAE"}
-MOST_COMPONENTS = 200
+STANDARDIZE: Any = Field(
+    default=True,
+    title="Standardize",
+    description="Gives every variable the same variance first, so that units do not matter.",
+)
+RESCALE_NET: Any = Field(
+    default=False,
+    title="Standardize net data again",
+    description="Off keeps a variable as small as adjustment left it, which is the usual way.",
+)
 
 
 class ValidationSettings(Settings):
@@ -53,11 +63,7 @@ class ValidationSettings(Settings):
         title="Confidence level (%)",
         description="How often the limits should hold the true value.",
     )
-    standardize: bool = Field(
-        default=True,
-        title="Standardize",
-        description="Gives every variable the same variance first, so that units do not matter.",
-    )
+    standardize: bool = STANDARDIZE
     seed: int = Field(
         default=1,
         ge=0,

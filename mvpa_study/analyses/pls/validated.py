@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import get_args
 
 import numpy as np
 
@@ -14,6 +13,9 @@ from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.phrases import counted, listed, percent
 
 ERROR_PERCENTILES = [2.5, 25, 50, 75, 97.5]
+USUAL_LEVELS = [50, 80, 90, 95, 99]
+MOST_HELD_VALUES = 6_000_000  # splits × predictors × counts
+MOST_FINE_LIMITS = 6_000  # predictors × counts, up to which every whole percent is kept
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class ValidatedModel:
     predictors: list[str]
     fit: PLSModel
     limits: dict[Measure, Interval]
-    validated_r_squared: float
+    held_out_by_count: Floats
     n_splits: int
     best_count: int  # what validation chose, which the user may have overridden
     overridden: bool
@@ -34,6 +36,12 @@ class ValidatedModel:
     error_percentiles: Floats  # (len(ERROR_PERCENTILES), counts)
     splits_per_count: list[int]
     notes: list[str]
+    levels: list[float]  # in percent
+    limit_grid: dict[int, dict[Measure, Interval]]  # by count, with a row of limits per level
+
+    @property
+    def validated_r_squared(self) -> float:
+        return float(self.held_out_by_count[min(self.fit.n_components, len(self.fractions) - 1)])
 
     @property
     def held_out_share(self) -> str:
@@ -79,11 +87,14 @@ def validated_model(
     override: int | None,
     report: Report,
     rows_to_split: Floats | None = None,
+    scale_from_full_data: bool = False,
+    more_limits: bool = False,
 ) -> ValidatedModel:
     """Validate, then fit all rows with the chosen count, or with override if there is one.
 
     data is the centred outcome followed by the predictors. rows_to_split stands in for it in
-    validation, where its own rows are not independent.
+    validation, where its own rows are not independent. more_limits also keeps the limits of
+    other counts and levels.
     """
 
     def follow(start: float, span: float, task: str) -> Progress:
@@ -99,6 +110,7 @@ def validated_model(
         n_repetitions=settings.n_repetitions,
         calibration_fraction=settings.calibration_fraction,
         standardize=standardize,
+        scale_from_full_data=scale_from_full_data,
         cost=settings.cost,
         threshold=settings.threshold,
         rng=settings.seed,
@@ -112,12 +124,14 @@ def validated_model(
         validation.n_components if override is None else min(override, validation.max_components)
     )
     fit = fit_pls(data[:, 1:], data[:, 0], count, standardize=standardize)
-    limits = validation.intervals(
-        get_args(Measure),
-        count,
-        level=settings.confidence / 100,
-        progress=follow(0.7, 0.3, "finding limits"),
+    counts, levels = [count], [settings.confidence]
+    if more_limits:
+        counts, levels = _affordable(validation, count, len(predictors), settings.confidence)
+    grid = validation.interval_grid(
+        counts, np.divide(levels, 100), progress=follow(0.7, 0.3, "finding limits")
     )
+    row = levels.index(settings.confidence)
+    limits = {m: Interval(of.low[row], of.median, of.high[row]) for m, of in grid[count].items()}
     errors = [validation.errors_at(count) for count in range(validation.max_components + 1)]
     notes = [*fit.notes, *(validation.notes if override is None or count < override else ())]
     return ValidatedModel(
@@ -125,7 +139,9 @@ def validated_model(
         predictors=predictors,
         fit=fit,
         limits=limits,
-        validated_r_squared=float(validation.validated_r_squared[count]),
+        levels=levels,
+        limit_grid=grid,
+        held_out_by_count=validation.validated_r_squared,
         n_splits=validation.n_repetitions,
         best_count=validation.n_components,
         overridden=override is not None,
@@ -136,6 +152,17 @@ def validated_model(
         splits_per_count=[len(of) for of in errors],
         notes=notes + _constant_note(validation, predictors),
     )
+
+
+def _affordable(
+    validation: PLSValidation, count: int, n_predictors: int, confidence: float
+) -> tuple[list[int], list[float]]:
+    """Return the counts and levels whose limits fit in memory and on disk, nearest count first."""
+    nearest = sorted(range(1, validation.max_components + 1), key=lambda other: abs(other - count))
+    room = MOST_HELD_VALUES // (validation.n_interval_splits * n_predictors)
+    counts = sorted({count, *nearest[:room]})
+    few = len(counts) * n_predictors > MOST_FINE_LIMITS
+    return counts, sorted({confidence, 99.9, *(USUAL_LEVELS if few else range(50, 100))})
 
 
 def _constant_note(validation: PLSValidation, predictors: list[str]) -> list[str]:

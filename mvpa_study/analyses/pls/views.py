@@ -1,13 +1,17 @@
 """The validation plot and the pattern plot of validated models."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import fdtri
 
-from mvpa_core import Measure
+from mvpa_core import Interval, Measure
+from mvpa_core.checks import Floats
 from mvpa_study.analyses.pls.measures import IN_DATA_UNITS, MEASURES
 from mvpa_study.analyses.pls.settings import COST_NAMES, ValidationSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
-from mvpa_study.panels import Chart, Column, View, number_column, text_column
+from mvpa_study.analyses.role_settings import AdjustingSettings
+from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
 
 
 def validation_view(model: ValidatedModel, settings: ValidationSettings, unit: str) -> View:
@@ -40,47 +44,95 @@ def validation_view(model: ValidatedModel, settings: ValidationSettings, unit: s
     )
 
 
+def error_bars_view(spread: View) -> View:
+    """The same errors as validation_view, as a bar for each number of components."""
+    counts, median, low, _, _, high, *_ = spread.columns
+    assert spread.chart
+    return View(
+        choice=("Error by model size",),
+        reading=f"{spread.reading} Bars are medians, and whiskers hold 95% of the splits.",
+        columns=(
+            text_column(counts.title, (f"{count:.0f}" for count in counts.values), "label"),
+            *(column.changed(heading="") for column in (median, low, high)),
+        ),
+        chart=Chart(kind="bars", axis_title=spread.chart.axis_title, upright=True),
+    )
+
+
+class Estimate(NamedTuple):
+    """A measure for each predictor: from all rows, and over the splits if there were any."""
+
+    fit: Floats
+    limits: Interval | None = None
+    level: float = 95
+
+    def columns(self, heading: str, spec: str) -> list[Column]:
+        if self.limits is None:
+            return [number_column("All rows", self.fit, spec, "value", heading=heading)]
+        low, median, high = self.limits
+        return [
+            number_column("Median", median, spec, "value", heading=heading),
+            number_column(f"{self.level:g}% low", low, spec, "low", heading=heading),
+            number_column(f"{self.level:g}% high", high, spec, "high", heading=heading),
+            number_column("All rows", self.fit, spec, "fit", heading=heading),
+        ]
+
+
+def measure_views(
+    models: dict[str, ValidatedModel], settings: AdjustingSettings, lead: str = "", *choice: str
+) -> list[View]:
+    """A view for each measure, of models of the same predictors."""
+    first, group_of = next(iter(models.values())), settings.group_of
+    return [
+        pattern_view(
+            {
+                heading: Estimate(m.fit.importance(measure), m.limits[measure], settings.confidence)
+                for heading, m in models.items()
+            },
+            measure,
+            {name: group_of[name] for name in first.predictors},
+            settings.colours,
+            n_rows=len(first.fit.target.scores),
+            standardized=settings.standardize,
+            lead=lead,
+        ).changed(choice=(text.name, *choice))
+        for measure, text in MEASURES.items()
+    ]
+
+
 def pattern_view(
-    models: dict[str, ValidatedModel],
+    estimates: dict[str, Estimate],
     measure: Measure,
-    settings: ValidationSettings,
-    *,
     group_of: dict[str, str],
     colours: dict[str, str],
-    choice: tuple[str, ...],
+    *,
+    n_rows: int,
+    standardized: bool,
     lead: str = "",
 ) -> View:
-    """Set models of the same predictors side by side, each under its key as a heading."""
-    text, level, first = MEASURES[measure], f"{settings.confidence:g}%", next(iter(models.values()))
-    columns: list[Column] = [
-        text_column("Variable", first.predictors, "label"),
-        text_column("Group", (group_of[name] for name in first.predictors), "group"),
+    """Set estimates for the predictors in group_of side by side, each under its key."""
+    text, first = MEASURES[measure], next(iter(estimates.values()))
+    columns = [
+        text_column("Variable", group_of, "label"),
+        text_column("Group", group_of.values(), "group"),
+        *(c for heading, each in estimates.items() for c in each.columns(heading, text.format)),
     ]
-    for heading, model in models.items():
-        low, median, high = model.limits[measure]
-        columns += [
-            number_column("Median", median, text.format, "value", heading=heading),
-            number_column(f"{level} low", low, text.format, "low", heading=heading),
-            number_column(f"{level} high", high, text.format, "high", heading=heading),
-            number_column(
-                "All rows", model.fit.importance(measure), text.format, "fit", heading=heading
-            ),
-        ]
     sentences = [
         lead,
         text.meaning,
         "Units are standard deviations of the unadjusted variables."
-        if measure in IN_DATA_UNITS and settings.standardize
+        if measure in IN_DATA_UNITS and standardized
         else "",
-        f"The figure shows medians over the splits, with {level} limits.",
+        f"The figure shows medians over the splits, with {first.level:g}% limits."
+        if first.limits
+        else "The figure shows the fit to all rows.",
     ]
     if measure == "smc":
-        cut_off = fdtri(1, len(first.fit.target.scores) - 2, settings.confidence / 100)
+        cut_off = fdtri(1, n_rows - 2, first.level / 100)
         sentences.append(f"Its usual cut-off, from the F distribution, is {cut_off:.2f}.")
-    if any(np.isinf(model.limits[measure].median).any() for model in models.values()):
+    if any(np.isinf(column.values).any() for column in columns if column.role == "value"):
         sentences.append("Bars marked ∞ are infinite.")
     return View(
-        choice=choice,
         reading=" ".join(filter(None, sentences)),
         columns=tuple(columns),
         chart=Chart(
@@ -90,3 +142,12 @@ def pattern_view(
             reference=1.0 if measure == "vip" else None,
         ),
     )
+
+
+def without_pattern(key: str, title: str, reading: str, models: list[ValidatedModel]) -> Panel:
+    """Stand in for a plot that would be all zeros."""
+    columns = (
+        text_column("Model", (model.name for model in models), "label"),
+        number_column("Components", [model.fit.n_components for model in models], ".0f"),
+    )
+    return Panel(key=key, title=title, views=(View(reading=reading, columns=columns),))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from mvpa_core import DataError
 from mvpa_study.panels import Panel, View, text_column
@@ -29,8 +28,8 @@ class Sample:
         if not self.left_out:
             return f"All {self.n_used:,} rows were used; nobody was left out."
         return (
-            f"{self.n_used:,} of {self.n_used + len(self.left_out):,} rows were used, the same in "
-            f"every model. The others have gaps in {self.gap_counts}."
+            f"{self.n_used:,} of {self.n_used + len(self.left_out):,} rows were used. "
+            f"The others have gaps in {self.gap_counts}."
         )
 
     @property
@@ -54,8 +53,8 @@ class Sample:
         return [Panel(key="left-out", title="Rows left out", views=(view,), personal=True)]
 
 
-def complete_rows(table: Table, columns: list[str]) -> tuple[pd.DataFrame, Sample]:
-    """Return the given columns in the rows that have a value in all of them."""
+def complete_rows(table: Table, columns: list[str], fewest: int = FEWEST_ROWS) -> Sample:
+    """Find the rows that have a value in all of the columns."""
     names = np.array([name for name in columns if table.outline.column(name).n_missing], dtype=str)
     absent = np.array([table.gaps(name) for name in names], dtype=bool)
     absent = absent.reshape(len(names), table.outline.n_rows).T
@@ -66,12 +65,12 @@ def complete_rows(table: Table, columns: list[str]) -> tuple[pd.DataFrame, Sampl
         missing=[listed(names[row]) for row in absent[incomplete]],
         gaps={str(names[i]): int(counts[i]) for i in np.argsort(-counts, kind="stable")},
     )
-    if sample.n_used < FEWEST_ROWS:
+    if sample.n_used < fewest:
         remedy = (
             f" Leave out the columns with most gaps: {sample.gap_counts}." if sample.gaps else ""
         )
         raise DataError(
-            f"Only {counted(sample.n_used, 'row')} can be used, and validation needs at least "
-            f"{FEWEST_ROWS}.{remedy}"
+            f"Only {counted(sample.n_used, 'row')} can be used, and this needs at least "
+            f"{fewest}.{remedy}"
         )
-    return table.select(columns, sample.rows), sample
+    return sample

@@ -1,0 +1,17 @@
+"""Covariate projection on its own: what each covariate takes, and the net data that are left."""
+
+from mvpa_study.analyses.method import Method
+from mvpa_study.analyses.pattern import example_settings
+from mvpa_study.analyses.projection.compute import ProjectionSettings, analyse_projection
+from mvpa_study.analyses.projection.findings import projection_findings
+
+
+def _example() -> ProjectionSettings:
+    return ProjectionSettings(**example_settings().model_dump())
+
+
+PROJECTION = Method(
+    "projection", ProjectionSettings, analyse_projection, projection_findings, _example
+)
+
+__all__ = ["PROJECTION", "ProjectionSettings"]

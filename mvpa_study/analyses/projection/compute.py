@@ -1,0 +1,59 @@
+"""Projecting covariates out of the chosen variables."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from mvpa_core import covariate_correlations
+from mvpa_core.checks import Floats
+from mvpa_study.analyses.adjusting import Adjustment, Modeller
+from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.role_settings import AdjustingSettings, RoleName, RoleText
+from mvpa_study.modelling.prepared import Prepared
+from mvpa_study.tables.table import Table
+
+
+class ProjectionSettings(AdjustingSettings):
+    ROLES: ClassVar[dict[RoleName, RoleText]] = {
+        "covariates": RoleText(
+            "Covariates",
+            "Taken out from the top down. The order changes their shares, but not the net data.",
+            "Add at least one covariate.",
+            "variables",
+        ),
+        "predictors": RoleText("Variables", "What to adjust. With none chosen, all other numbers."),
+        "outcome": RoleText("Outcome", "Optional, and adjusted too. A target score needs one."),
+    }
+
+
+@dataclass(frozen=True)
+class ProjectionResult:
+    settings: ProjectionSettings
+    prepared: Prepared
+    adjustments: list[Adjustment]
+    variance_fraction: Floats  # the covariates and the remainder, by prepared.variables
+    correlations: Floats
+
+
+def analyse_projection(
+    table: Table, settings: ProjectionSettings, report: Report = silently
+) -> ProjectionResult:
+    settings.check(table.outline)
+    settings = settings.completed(table.outline)
+    prepared = Prepared(
+        table,
+        settings.outcome,
+        settings.predictor_columns,
+        settings.covariates,
+        standardize=settings.standardize,
+    )
+    modeller = Modeller(prepared, settings, report)
+    adjustments = [modeller.adjustment(covariate) for covariate in settings.covariates]
+    entered = [each.values for each in adjustments]
+    projection = prepared.project(entered)
+    for adjustment, rank in zip(adjustments, projection.ranks, strict=True):
+        modeller.review(adjustment, rank)
+    outcome = [prepared.data[:, 0]] if settings.outcome else []
+    correlations = covariate_correlations(entered + outcome)
+    return ProjectionResult(
+        settings, prepared, adjustments, projection.variance_fraction, correlations
+    )

@@ -1,0 +1,172 @@
+"""The patterns of a PLS model at any number of components and level, from stored arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mvpa_core import Interval, Measure
+from mvpa_study.analyses.method import Materials
+from mvpa_study.analyses.pls.measures import MEASURES
+from mvpa_study.analyses.pls.views import Estimate, pattern_view
+from mvpa_study.analyses.regression.compute import PLSResult, PLSSettings
+from mvpa_study.figures.facets import MOST_BARS
+from mvpa_study.figures.template import PALETTE
+from mvpa_study.panels import Chart, Menu, Panel, View, number_column, text_column
+from mvpa_study.phrases import counted, percent, unused_name
+
+Stored = Materials[PLSSettings]
+BY_NAME = {text.name: measure for measure, text in MEASURES.items()}
+NO_LIMITS = "None"
+LESSON = (
+    "The selectivity ratio uses only the variation that predicts the outcome, while sMC mixes in "
+    "variation that does not, so it can promote unrelated variables and miss related ones. Where "
+    "they disagree, trust the selectivity ratio."
+)
+
+
+def pattern_arrays(result: PLSResult) -> dict[str, Any]:
+    group_of, validated = result.settings.group_of, result.validated
+    grid = validated.limit_grid if validated else {}
+    arrays = {
+        "variables": np.array(result.predictors),
+        "groups": np.array([group_of[name] for name in result.predictors]),
+        "size": np.array([result.prepared.sample.n_used, result.fit.n_components]),
+        "explained": np.cumsum([0, *result.path.explained_y]),
+        "counts": np.array(list(grid), dtype=int),
+        "levels": np.array(validated.levels if validated else [], dtype=float),
+    }
+    for measure, values in result.path.measures.items():
+        arrays[f"fit-{measure}"] = values
+        # For each count: the lows, the median and the highs.
+        arrays[f"limits-{measure}"] = np.array([np.vstack(of[measure]) for of in grid.values()])
+    return arrays
+
+
+def pattern_panels(result: PLSResult) -> list[Panel]:
+    counts = tuple(map(str, range(1, len(result.path.explained_y) + 1)))
+    levels = (
+        [f"{level:g}%" for level in reversed(result.validated.levels)] if result.validated else []
+    )
+    measure = Menu(title="Measure", choices=tuple(BY_NAME), default=next(iter(BY_NAME)))
+    count = Menu(title="Components", choices=counts, default=str(result.fit.n_components))
+    level = Menu(
+        title="Limits",
+        choices=(NO_LIMITS, *levels),
+        default=f"{result.settings.confidence:g}%" if levels else NO_LIMITS,
+    )
+    ranked = Panel(key="ranked", title="Ranked variables", menus=(measure, count, level))
+    return [
+        Panel(key="patterns", title="Association pattern", menus=(measure, count, level)),
+        *([ranked] if len(result.predictors) > MOST_BARS else []),
+        Panel(key="comparison", title="Compare models", menus=(measure,)),
+        Panel(key="smc", title="Selectivity ratio beside sMC", menus=(count,)),
+    ]
+
+
+def one_pattern(stored: Stored, name: str, count: str, level: str) -> View:
+    number, arrays = int(count), stored.arrays
+    percent_level = None if level == NO_LIMITS else float(level.rstrip("%"))
+    estimate = _estimate(stored, BY_NAME[name], number, percent_level)
+    lead = ""
+    if number != arrays["size"][1]:
+        lead = (
+            f"The model has {counted(int(arrays['size'][1]), 'component')}. With {number}, it "
+            f"would fit {percent(arrays['explained'][number])} of the outcome as modelled."
+        )
+    if percent_level and not estimate.limits:
+        lead += f" For limits with this many predictors, set Components to {number} and press Run."
+    return pattern_view(
+        {"": estimate},
+        BY_NAME[name],
+        _group_of(stored),
+        stored.settings.colours,
+        n_rows=int(arrays["size"][0]),
+        standardized=stored.settings.standardize,
+        lead=lead,
+    )
+
+
+def ranked_pattern(stored: Stored, name: str, count: str, level: str) -> View:
+    view = one_pattern(stored, name, count, level).filtered(by_size=True)
+    label, *others = view.columns
+    return View(
+        reading="The pattern as a list, with the largest values first whatever their sign.",
+        columns=(label, number_column("Rank", np.arange(view.n_rows) + 1, ",.0f"), *others),
+    )
+
+
+def beside_smc(stored: Stored, count: str) -> View:
+    level, group_of = stored.settings.confidence, _group_of(stored)
+    measures: list[Measure] = ["selectivity_ratio", "smc"]
+    columns = [
+        column
+        for measure, text in ((measure, MEASURES[measure]) for measure in measures)
+        for column in _estimate(stored, measure, int(count), level).columns(text.name, text.format)
+    ]
+    return View(
+        reading=LESSON,
+        columns=(
+            text_column("Variable", group_of, "label"),
+            text_column("Group", group_of.values(), "group"),
+            *columns,
+        ),
+        chart=Chart(kind="bars", colours=stored.settings.colours, free_scales=True),
+    )
+
+
+def compared_patterns(stored: Stored, name: str) -> View:
+    models = dict(stored.kept())
+    if not any(model is stored for model in models.values()):
+        models[unused_name("This model", models)] = stored
+    if len(models) < 2:
+        reading = "Keep this model under a name, then run another to see both patterns here."
+        return View(reading=reading, columns=(text_column("Model", [], "label"),))
+    measure, text = BY_NAME[name], MEASURES[BY_NAME[name]]
+    names = list(dict.fromkeys(n for model in models.values() for n in _group_of(model)))
+    place, columns = {name: index for index, name in enumerate(names)}, []
+    for heading, model in models.items():
+        estimate = _estimate(
+            model, measure, int(model.arrays["size"][1]), model.settings.confidence
+        )
+        for column in estimate.columns(heading, text.format)[:3]:
+            values = np.full(len(names), np.nan)
+            values[[place[name] for name in _group_of(model)]] = column.values
+            columns.append(column.changed(values=values.tolist()))
+    about = "; ".join(
+        f"{heading}: {model.settings.outcome}, n = {model.arrays['size'][0]:,}, "
+        f"{counted(int(model.arrays['size'][1]), 'component')}"
+        for heading, model in models.items()
+    )
+    return View(
+        reading=f"{text.meaning} {about}. Overlapping limits are no test of a difference.",
+        columns=(text_column("Variable", names, "label"), *columns),
+        chart=Chart(
+            kind="overlay", axis_title=text.name, colours=dict(zip(models, PALETTE, strict=False))
+        ),
+    )
+
+
+VIEWS: dict[str, Callable[..., View]] = {
+    "patterns": one_pattern,
+    "ranked": ranked_pattern,
+    "smc": beside_smc,
+    "comparison": compared_patterns,
+}
+
+
+def _group_of(stored: Stored) -> dict[str, str]:
+    names, groups = stored.arrays["variables"].tolist(), stored.arrays["groups"].tolist()
+    return dict(zip(names, groups, strict=True))
+
+
+def _estimate(stored: Stored, measure: Measure, count: int, level: float | None) -> Estimate:
+    counts, levels = stored.arrays["counts"].tolist(), stored.arrays["levels"]
+    fit = stored.arrays[f"fit-{measure}"][count]
+    if level is None or count not in counts:
+        return Estimate(fit)
+    rows, row = (
+        stored.arrays[f"limits-{measure}"][counts.index(count)],
+        np.abs(levels - level).argmin(),
+    )
+    return Estimate(fit, Interval(rows[row], rows[len(levels)], rows[len(levels) + 1 + row]), level)
