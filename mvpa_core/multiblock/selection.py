@@ -23,7 +23,7 @@ from mvpa_core.multiblock.validation import (
     validate_splits,
 )
 from mvpa_core.named_columns import listing
-from mvpa_core.redrawing import UsableDraws
+from mvpa_core.redrawing import UsableDraws, as_part
 from mvpa_core.resampling import Progress, Seed, draw_bootstraps
 from mvpa_core.scaling import ratio
 
@@ -83,15 +83,11 @@ def select_multiblock(
     draws = usable_bootstraps(data, plan, n_resamples, True, size)
     store = _MomentStore(draws, size)
     planned = len(data.layout.variables) * n_resamples + n_repetitions
-
-    def from_step(start: int) -> Progress | None:
-        return progress and (lambda done, _: progress(start + done, planned))
-
     removed: list[Removal] = []
     while True:
         whole = components_of_all_rows(data, requested)
         count = int(np.count_nonzero(whole.eigenvalue))
-        batches = store.batches(data, from_step(len(removed) * n_resamples))
+        batches = store.batches(data, as_part(progress, len(removed) * n_resamples, planned))
         replicates = replicate(data, batches, count)
         z = _strengths(data, whole.scaled_coefficients[0], replicates.scaled_coefficients)
         names = [variable.name for variable in data.layout.variables]
@@ -108,7 +104,7 @@ def select_multiblock(
     notes = ["The same data chose these variables, so their intervals and errors are optimistic."]
     if z.max() < Z_95:
         notes.append("No variable is significant for any outcome, not even among those left.")
-    last_step = from_step(planned - n_repetitions)
+    last_step = as_part(progress, planned - n_repetitions, planned)
     return MultiblockSelection(
         removed=tuple(removed),
         kept=tuple(names),

@@ -1,0 +1,102 @@
+"""Estimation error and interval coverage of the envelope methods, on simulated studies.
+
+python -m benchmarks.envelope_simulation [error] [small] [coverage]
+"""
+
+import sys
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.envelope_designs import PAPER_SIZE, Study, simulate
+from benchmarks.timing import print_header, print_row
+from mvpa_core.envelope import CoefficientLimits, envelope_intervals, fit_envelope
+
+
+def error(estimate: np.ndarray, study: Study) -> float:
+    return float(np.linalg.norm(estimate - study.beta1))
+
+
+def covered(limits: CoefficientLimits, study: Study) -> np.ndarray:
+    return (limits.low <= study.beta1) & (study.beta1 <= limits.high)
+
+
+def estimation_error(n_studies: int = 200) -> None:
+    """The mean Frobenius error of beta1, with nothing standardized."""
+    methods = ("eppls", "ppls", "epls", "ols")
+    print_header("Design", "n", "BIC picks 2", *map(str.upper, methods), "EPPLS / OLS")
+    for design, n in [("A", 50), ("A", 200), ("A", 1000), ("B", 200), ("C", 200)]:
+        errors, dimensions = [], []
+        for seed in range(n_studies):
+            study = simulate(design, seed, n=n)
+            fits = [
+                fit_envelope(*study.tables, method=m, standardize=False, n_repeats=2, rng=seed)
+                for m in methods
+            ]
+            errors.append([error(fit.beta1, study) for fit in fits])
+            dimensions.append(fits[0].dimension)
+        mean = np.mean(errors, axis=0)
+        figures = (f"{value:.2f}" for value in [*mean, mean[0] / mean[-1]])
+        print_row(design, n, f"{np.mean(np.equal(dimensions, 2)):.0%}", *figures)
+
+
+def small_studies(n_studies: int = 50) -> None:
+    """The default beside its alternatives, with 64 rows and 49 variables.
+
+    A fit of dimension 0 has no intervals, and is scored by those of least squares beside it.
+    """
+    recipes = {
+        "Default: guarded BIC, jackknife": ({}, "auto"),
+        "Plain BIC, asymptotic": ({"criterion": "bic"}, "asymptotic"),
+        "PPLS, bootstrap": ({"method": "ppls"}, "bootstrap"),
+        "Least squares": ({"method": "ols"}, "auto"),
+    }
+    print_header(
+        "Design", "Fit and intervals", "Dimension 0", "Error", "Coverage", "Of non-zeros",
+        "Width", "Non-zeros found",
+    )  # fmt: skip
+    for design, standardize in [("A", True), ("A", False), ("B", True), ("C", True)]:
+        for name, (options, kind) in recipes.items():
+            scores = []
+            for seed in range(n_studies):
+                study = simulate(design, seed, **PAPER_SIZE)
+                model = fit_envelope(*study.tables, standardize=standardize, rng=seed, **options)
+                result = envelope_intervals(model, kind=kind, n_resamples=100, rng=seed)
+                limits, real = (
+                    result.beta1 if model.dimension else result.ols_beta1,
+                    study.beta1 != 0,
+                )
+                hits = covered(limits, study)
+                scores.append([
+                    model.dimension == 0, error(model.beta1, study), hits.mean(), hits[real].mean(),
+                    np.mean(limits.high - limits.low), limits.significant[real].mean(),
+                ])  # fmt: skip
+            formats = [".0%", ".2f", ".0%", ".0%", ".2f", ".0%"]
+            label = design if standardize else f"{design}, raw units"
+            print_row(label, name, *map(format, np.mean(scores, axis=0), formats))
+
+
+def coverage(n_studies: int = 40, n_resamples: int = 100) -> None:
+    """The share of beta1's 95% intervals that hold the truth, with 200 rows."""
+    kinds = ("bootstrap", "asymptotic", "least_squares")
+    print_header("Design", *kinds)
+    for design, standardize in [("A", False), ("A", True), ("B", False), ("C", False)]:
+        shares = []
+        for seed in range(n_studies):
+            study = simulate(design, seed, n=200)
+            model = fit_envelope(*study.tables, standardize=standardize)
+            results = (
+                envelope_intervals(model, kind=kind, n_resamples=n_resamples, rng=seed)
+                for kind in kinds
+            )
+            shares.append([covered(result.beta1, study).mean() for result in results])
+        label = design if standardize else f"{design}, raw units"
+        print_row(label, *(f"{share:.0%}" for share in np.mean(shares, axis=0)))
+
+
+if __name__ == "__main__":
+    parts = {"error": estimation_error, "small": small_studies, "coverage": coverage}
+    with threadpool_limits(1):
+        for part in sys.argv[1:] or parts:
+            parts[part]()
+            print()
