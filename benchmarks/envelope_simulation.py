@@ -77,21 +77,27 @@ def small_studies(n_studies: int = 50) -> None:
 
 
 def coverage(n_studies: int = 40, n_resamples: int = 100) -> None:
-    """The share of beta1's 95% intervals that hold the truth, with 200 rows."""
-    kinds = ("bootstrap", "asymptotic", "least_squares")
-    print_header("Design", *kinds)
+    """The share of beta1's 95% intervals that hold the truth, and their width, with 200 rows."""
+    recipes = {
+        "Bootstrap": {},
+        "Bootstrap, dimension reselected": {"reselect": True},
+        "Asymptotic": {"kind": "asymptotic"},
+        "Least squares": {"kind": "least_squares"},
+    }
+    print_header("Design", *recipes)
     for design, standardize in [("A", False), ("A", True), ("B", False), ("C", False)]:
-        shares = []
+        scores = []
         for seed in range(n_studies):
             study = simulate(design, seed, n=200)
             model = fit_envelope(*study.tables, standardize=standardize)
-            results = (
-                envelope_intervals(model, kind=kind, n_resamples=n_resamples, rng=seed)
-                for kind in kinds
+            limits = (
+                envelope_intervals(model, n_resamples=n_resamples, rng=seed, **options).beta1
+                for options in recipes.values()
             )
-            shares.append([covered(result.beta1, study).mean() for result in results])
+            scores.append([(covered(each, study), each.high - each.low) for each in limits])
         label = design if standardize else f"{design}, raw units"
-        print_row(label, *(f"{share:.0%}" for share in np.mean(shares, axis=0)))
+        means = np.mean(scores, axis=(0, 3, 4))
+        print_row(label, *(f"{share:.0%} ({width:.2f})" for share, width in means))
 
 
 if __name__ == "__main__":

@@ -210,4 +210,9 @@ def _cautions(model: EnvelopeModel, kind: IntervalKind, dimensions: NDArray[np.i
             f"{model.method.upper()} shrinks coefficients. Its intervals show how stable they "
             "are, and can miss the true values."
         )
+    elif (dimensions == model.dimension).all() and model.dimension < model.data.n_reduced:
+        notes.append(
+            f"The intervals take dimension {model.dimension} as correct, and are too narrow if it "
+            "leaves out a weak association. Those of least squares make no such assumption."
+        )
     return notes

@@ -104,6 +104,10 @@ class MultiblockData:
     def squares(self) -> Floats:
         return self.X**2
 
+    @cached_property
+    def cross_products(self) -> Floats:
+        return self.X.T @ self.X
+
     @property
     def n_varying_columns(self) -> int:
         return int(np.count_nonzero(self.x_sd))

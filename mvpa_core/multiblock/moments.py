@@ -12,6 +12,7 @@ from mvpa_core.scaling import ratio
 
 # In a resample, a column with less than this share of its full-data variance is constant.
 CONSTANT = 1e-12
+ROWS_IN_CACHE = 512
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def weighted_moments(data: MultiblockData, weights: Floats) -> Moments:
     with_y = (weighted_y.reshape(-1, len(data.X)) @ data.X).reshape(*y_mean.shape, -1).mT
     covariance = None
     if data.method == "redundancy":
-        covariance = np.array([_products(data.X, row_shares) for row_shares in shares])
+        covariance = np.array([_products(data, row_shares) for row_shares in shares])
         covariance -= x_mean[:, :, None] * x_mean[:, None]
     x_sd, y_sd = _sd(shares @ data.squares, x_mean), _sd(shares @ data.Y**2, y_mean)
     return Moments(shares, x_mean, x_sd, y_mean, y_sd, with_y, covariance)
@@ -99,11 +100,19 @@ def resampling_notes(data: MultiblockData, n_redrawn: int, n_constant: Floats) -
     return notes
 
 
-def _products(X: Floats, shares: Floats) -> Floats:
-    drawn = np.flatnonzero(shares)
-    rows = X[drawn]
-    rows *= np.sqrt(shares[drawn])[:, None]
-    return rows.T @ rows
+def _products(data: MultiblockData, shares: Floats) -> Floats:
+    """Return X' diag(shares) X."""
+    total, common = np.zeros_like(data.cross_products), shares.max()
+    # A calibration set weighs its rows equally, so it is quicker to subtract the fewer others.
+    subtract = np.count_nonzero(shares == common) > len(shares) / 2
+    weights = common - shares if subtract else shares
+    drawn = np.flatnonzero(weights)
+    for start in range(0, len(drawn), ROWS_IN_CACHE):
+        piece = drawn[start : start + ROWS_IN_CACHE]
+        rows = data.X[piece]
+        rows *= np.sqrt(weights[piece])[:, None]
+        total += rows.T @ rows
+    return common * data.cross_products - total if subtract else total
 
 
 def _sd(mean_square: Floats, mean: Floats) -> Floats:

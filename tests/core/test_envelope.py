@@ -222,6 +222,7 @@ def test_a_study_of_the_papers_size_gets_jackknife_intervals_that_cover():
     assert np.mean(coverage) > 0.88
     assert np.greater(*np.mean(found[:3], axis=0))
     assert has_note(result, "More than 10%")
+    assert has_note(result, f"take dimension {model.dimension} as correct")
     with pytest.raises(DataError, match=r"More than 10%.*PPLS"):
         envelope_intervals(model, kind="bootstrap", rng=1)
     ppls = fit_envelope(*study.tables, method="ppls", dimension=2)
