@@ -54,6 +54,22 @@ class RandomSplits:
 
 
 @dataclass(frozen=True)
+class StratifiedSplits(RandomSplits):
+    """Splits that take the calibration share of every stratum, to within one unit."""
+
+    stratum_of_unit: NDArray[np.intp]
+
+    def masks(self, numbers: range) -> Mask:
+        keys = _keys(self.seed, numbers, self.n_units + 1)
+        # Evenly spaced places along the strata. A random start decides who gets the odd unit.
+        places = np.arange(self.n_units) * self.n_drawn + keys[:, -1:]
+        drawn = np.empty(places.shape, dtype=bool)
+        order = _shuffle_within(self.stratum_of_unit, keys[:, :-1])
+        np.put_along_axis(drawn, order, places % self.n_units < self.n_drawn, axis=1)
+        return drawn if self.unit_of_row is None else drawn[:, self.unit_of_row]
+
+
+@dataclass(frozen=True)
 class GivenSplits:
     """Splits that the caller listed."""
 
@@ -112,14 +128,41 @@ class Permutations:
         stream = np.random.PCG64(self.seed).advance(numbers.start * self.n_rows)
         return stream.random_raw((len(numbers), self.n_rows)).argsort(axis=1)
 
+    def rearranged(self, residuals: Floats, numbers: range) -> Floats:
+        """Return (len(numbers), n_samples)."""
+        return residuals[self.orders(numbers)]
+
+
+@dataclass(frozen=True)
+class ClusterPermutations:
+    """A numbered series of rearrangements that keep each cluster's rows together and in order.
+
+    Clusters trade places with clusters of their own size. Where sizes differ that leaves too few
+    arrangements, often just one, so each cluster's residuals also get a random sign.
+    """
+
+    unit_of_row: NDArray[np.intp]
+    seed: int
+
+    def rearranged(self, residuals: Floats, numbers: range) -> Floats:
+        """Return (len(numbers), n_samples)."""
+        sizes, rows = np.bincount(self.unit_of_row), np.argsort(self.unit_of_row, kind="stable")
+        starts = np.cumsum(sizes) - sizes
+        place_in_cluster = np.argsort(rows) - starts[self.unit_of_row]
+        order_keys, sign_keys = np.hsplit(_keys(self.seed, numbers, 2 * len(sizes)), 2)
+        donors = np.empty(order_keys.shape, dtype=np.intp)
+        donors[:, np.argsort(sizes, kind="stable")] = _shuffle_within(sizes, order_keys)
+        moved = residuals[rows[starts[donors][:, self.unit_of_row] + place_in_cluster]]
+        if sizes.min() == sizes.max():
+            return moved
+        return moved * np.where(sign_keys % 2, 1.0, -1.0)[:, self.unit_of_row]
+
 
 def draw_bootstraps(
     n_rows: int, *, clusters: ArrayLike | None = None, rng: Seed = None
 ) -> RandomBootstraps:
     """Plan draws of n rows with replacement, or of as many whole clusters as there are."""
-    unit_of_row = None if clusters is None else _number_clusters(clusters, n_rows)
-    n_units = n_rows if unit_of_row is None else int(unit_of_row.max()) + 1
-    return RandomBootstraps(n_units, unit_of_row, _seed(rng))
+    return RandomBootstraps(*_units(n_rows, clusters), _seed(rng))
 
 
 def balanced_bootstraps(n_rows: int, n_resamples: int, *, rng: Seed = None) -> GivenBootstraps:
@@ -140,14 +183,27 @@ def draw_permutations(n_rows: int, *, rng: Seed = None) -> Permutations:
     return Permutations(n_rows, _seed(rng))
 
 
+def draw_cluster_permutations(
+    n_rows: int, clusters: ArrayLike, *, rng: Seed = None
+) -> ClusterPermutations:
+    return ClusterPermutations(number_labels(clusters, n_rows, "cluster"), _seed(rng))
+
+
 def draw_splits(
-    n_rows: int, fraction: float, *, clusters: ArrayLike | None = None, rng: Seed = None
+    n_rows: int,
+    fraction: float,
+    *,
+    clusters: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    rng: Seed = None,
 ) -> RandomSplits:
-    """Plan calibration sets of floor(fraction * n) rows, or of that many whole clusters."""
+    """Plan calibration sets of floor(fraction * n) rows, or of that many whole clusters.
+
+    strata (a label per row) are each split in that proportion.
+    """
     if not 0 < fraction < 1:
         raise DataError(f"The calibration fraction must lie between 0 and 1, not {fraction}.")
-    unit_of_row = None if clusters is None else _number_clusters(clusters, n_rows)
-    n_units = n_rows if unit_of_row is None else int(unit_of_row.max()) + 1
+    n_units, unit_of_row = _units(n_rows, clusters)
     n_drawn = int(fraction * n_units + 1e-9)  # 0.29 * 100 is just under 29 in floating point
     if not 2 <= n_drawn < n_units:
         units = "rows" if clusters is None else "clusters"
@@ -155,7 +211,28 @@ def draw_splits(
             f"A calibration fraction of {fraction:g} takes {n_drawn} of the {n_units} {units}. "
             f"Validation needs at least 2 {units} to fit and 1 to predict."
         )
-    return RandomSplits(n_units, n_drawn, unit_of_row, _seed(rng))
+    if strata is None:
+        return RandomSplits(n_units, n_drawn, unit_of_row, _seed(rng))
+    stratum_of_unit = _stratify(strata, n_rows, unit_of_row)
+    return StratifiedSplits(n_units, n_drawn, unit_of_row, _seed(rng), stratum_of_unit)
+
+
+def draw_folds(
+    n_rows: int,
+    n_folds: int,
+    *,
+    clusters: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
+    rng: Seed = None,
+) -> NDArray[np.intp]:
+    """Deal rows, or whole clusters, into at most n_folds folds. Returns each row's fold."""
+    n_units, unit_of_row = _units(n_rows, clusters)
+    stratum_of_unit = (
+        np.zeros(n_units, np.intp) if strata is None else _stratify(strata, n_rows, unit_of_row)
+    )
+    order = _shuffle_within(stratum_of_unit, _keys(_seed(rng), range(1), n_units))[0]
+    folds = np.argsort(order) % n_folds
+    return folds if unit_of_row is None else folds[unit_of_row]
 
 
 def given_splits(
@@ -205,6 +282,23 @@ def lowest(keys: NDArray[np.uint32], count: int) -> Mask:
     return marked
 
 
+def number_labels(labels: ArrayLike, n_rows: int, kind: str) -> NDArray[np.intp]:
+    """Number the rows' labels from 0. kind names them in messages, such as "cluster"."""
+    values = np.asarray(labels, dtype=object)
+    if values.shape != (n_rows,):
+        raise DataError(f"Give one {kind} label for each of the {n_rows} rows.")
+    text = values.astype(str)
+    missing = np.flatnonzero(np.isin(text, ["nan", "None", "<NA>", ""]))
+    if missing.size:
+        raise DataError(f"Row {missing[0] + 1} has no {kind} label. Fill it in or leave it out.")
+    return np.unique(text, return_inverse=True)[1]
+
+
+def effective_clusters(unit_of_row: NDArray[np.intp]) -> float:
+    """The number of equal clusters that would give a mean of cluster effects the same precision."""
+    return float(len(unit_of_row) ** 2 / np.sum(np.bincount(unit_of_row) ** 2))
+
+
 def _seed(rng: Seed) -> int:
     return int(np.random.default_rng(rng).integers(2**63))
 
@@ -222,12 +316,28 @@ def _tally(drawn: NDArray[np.intp], n_units: int) -> Floats:
     return counts.reshape(-1, n_units).astype(float)
 
 
-def _number_clusters(clusters: ArrayLike, n_rows: int) -> NDArray[np.intp]:
-    labels = np.asarray(clusters, dtype=object)
-    if labels.shape != (n_rows,):
-        raise DataError(f"Give one cluster label for each of the {n_rows} rows.")
-    text = labels.astype(str)
-    missing = np.flatnonzero(np.isin(text, ["nan", "None", "<NA>", ""]))
-    if missing.size:
-        raise DataError(f"Row {missing[0] + 1} has no cluster label. Fill it in or leave it out.")
-    return np.unique(text, return_inverse=True)[1]
+def _units(n_rows: int, clusters: ArrayLike | None) -> tuple[int, NDArray[np.intp] | None]:
+    """Return how many units are drawn from, and each row's unit unless the units are the rows."""
+    if clusters is None:
+        return n_rows, None
+    unit_of_row = number_labels(clusters, n_rows, "cluster")
+    return int(unit_of_row.max()) + 1, unit_of_row
+
+
+def _stratify(
+    strata: ArrayLike, n_rows: int, unit_of_row: NDArray[np.intp] | None
+) -> NDArray[np.intp]:
+    """Give each unit a stratum. Clusters share one when the same strata occur among their rows."""
+    stratum_of_row = number_labels(strata, n_rows, "stratum")
+    if unit_of_row is None:
+        return stratum_of_row
+    occurs = np.zeros((unit_of_row.max() + 1, stratum_of_row.max() + 1), dtype=bool)
+    # Rarest first, so that the clusters that hold the rarest stratum are dealt out in one run.
+    rarity = np.argsort(np.argsort(np.bincount(stratum_of_row), kind="stable"))
+    occurs[unit_of_row, rarity[stratum_of_row]] = True
+    return np.unique(occurs, axis=0, return_inverse=True)[1]
+
+
+def _shuffle_within(groups: NDArray[np.intp], keys: NDArray[np.uint32]) -> NDArray[np.intp]:
+    """List the units group by group, in the order of their keys within each."""
+    return np.argsort((groups << 32) + keys, axis=1)

@@ -5,6 +5,8 @@ Both treat centring and scaling as corrections, so X is never copied per split o
 """
 
 from abc import ABC, abstractmethod
+from copy import copy
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +16,8 @@ from mvpa_core.scaling import ratio
 
 # A batch may take this much memory, and as much again as the data do.
 BATCH_BYTES = 100e6
+# Adjusting subtracts sums of squares. What is left below this share of them is rounding error.
+ADJUSTED_AWAY = 1e-11
 
 
 class Batch(ABC):
@@ -43,11 +47,52 @@ class Batch(ABC):
         self.factor[:, -2:] = 0.0
         self.y_mean, self.y_squares = self.means[:, -1], self.squares[:, -1]
         self.with_y = (with_y - sums * self.y_mean[:, None]) * varies[:, -1:]
+        self._unadjusted_squares = self.squares
+        # Per covariate: the weights of its orthonormal scores t, and Z't. Both (splits, k, width).
+        self._removed: tuple[tuple[Floats, Floats], ...] = ()
 
     def centred(self, weights: Floats) -> Floats:
-        """Give weights on the unscaled X the intercept that centres their scores, in place."""
+        """Add to weights on the unscaled columns what centres and adjusts a score, in place."""
         weights[:, -2] = -np.vecdot(weights, self.means)
+        for scores, loadings in self._removed:
+            weights -= np.vecmat(np.matvec(loadings, weights), scores)
         return weights
+
+    def net_outcome(self) -> Floats:
+        """Return the weights of the centred and adjusted outcome."""
+        weights = np.zeros_like(self.factor)
+        weights[:, -1] = 1.0
+        return self.centred(weights)
+
+    def using(self, predictors: slice) -> Self:
+        """Return the same splits, with only these columns as predictors."""
+        narrowed = copy(self)
+        narrowed.factor = np.zeros_like(self.factor)
+        narrowed.factor[:, predictors] = self.factor[:, predictors]
+        return narrowed
+
+    def without(self, covariate: Floats) -> Self:
+        """Return the same splits, with a covariate projected out on each one's calibration rows.
+
+        covariate is (k, n_splits, width): k combinations of the columns of X. The net predictors
+        keep the scaling that they had.
+        """
+        lengths = np.sqrt(np.vecdot(covariate**2, self._unadjusted_squares))
+        weights = [self.centred(each) for each in ratio(covariate, lengths[..., None])]
+        scores = np.stack(weights, axis=1)
+        loadings = np.stack([self.multiply(each) for each in weights], axis=1)
+        sizes, axes = np.linalg.eigh(scores @ loadings.mT)
+        orthonormal = ratio(axes.mT, np.sqrt(sizes * (sizes > ADJUSTED_AWAY))[..., None])
+        scores, loadings = orthonormal @ scores, orthonormal @ loadings
+
+        net = copy(self)
+        net._removed = (*self._removed, (scores, loadings))
+        squares = self.squares - np.sum(loadings**2, axis=1)
+        varies = squares > ADJUSTED_AWAY * self._unadjusted_squares
+        net.squares, net.factor = squares * varies, self.factor * varies
+        net.y_squares = net.squares[:, -1]
+        net.with_y = (self.with_y - np.vecmat(loadings[..., -1], loadings)) * varies[:, -1:]
+        return net
 
     @abstractmethod
     def multiply(self, combination: Floats) -> Floats:

@@ -1,16 +1,54 @@
 """Confidence limits from the spread of a measure over calibration sets."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import special
 
-from mvpa_core.checks import DataError, Floats
+from mvpa_core.checks import DataError, Floats, Mask
+from mvpa_core.resampling import RandomSplits, effective_clusters
 
 
 class Interval(NamedTuple):
     low: Floats
     median: Floats
     high: Floats
+
+
+@dataclass(frozen=True)
+class WidenedSplits:
+    """Random splits whose odds allow for a spread that is itself estimated from few clusters.
+
+    They stretch 95% limits from the normal quantile to Student's.
+    """
+
+    splits: RandomSplits
+
+    @property
+    def calibration_size(self) -> int:
+        return self.splits.calibration_size
+
+    @property
+    def odds(self) -> float:
+        widening = critical_value(0.95, self.splits.unit_of_row) / critical_value(0.95, None)
+        return self.splits.odds * widening**2
+
+    def masks(self, numbers: range) -> Mask:
+        return self.splits.masks(numbers)
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise DataError(f"The confidence level must lie between 0 and 1, not {level}.")
+
+
+def critical_value(level: float, clusters: NDArray[np.intp] | None) -> float:
+    """How many standard errors two-sided limits lie from an estimate."""
+    if clusters is None:
+        return float(special.ndtri((1 + level) / 2))
+    return float(special.stdtrit(max(effective_clusters(clusters) - 1, 1.0), (1 + level) / 2))
 
 
 def subsample_interval(
@@ -24,8 +62,8 @@ def subsample_interval(
     of levels, low and high have a row for each.
     """
     levels = np.atleast_1d(level)
-    if not ((levels > 0) & (levels < 1)).all():
-        raise DataError(f"The confidence level must lie between 0 and 1, not {level}.")
+    for each in (levels.min(), levels.max()):
+        check_level(each)
     found = _quantiles(values, np.concatenate([[1.0], 1 - levels, 1 + levels]) / 2)
     median, (low, high) = found[0], found[1:].reshape(2, *np.shape(level), -1)
 

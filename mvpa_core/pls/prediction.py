@@ -24,9 +24,8 @@ def error_sums(
 ) -> Iterator[ErrorSums]:
     """Yield the errors of each count from 0, until no split has another component."""
     if not data.is_wide:
-        yield from _from_coefficients(
-            cheaper_route(data, n_components)(data, mask), n_components, absolute
-        )
+        batch = cheaper_route(data, n_components)(data, mask)
+        yield from batch_error_sums(batch, data, n_components, absolute=absolute)
         return
     for residuals in _residuals_in_row_space(data, mask, n_components):
         errors = residuals * ~mask
@@ -51,16 +50,18 @@ def _shares_row_products(data: RegressionData) -> bool:
     return data.is_wide and data.scaling != "calibration"
 
 
-def _from_coefficients(batch: Batch, n_components: int, absolute: bool) -> Iterator[ErrorSums]:
+def batch_error_sums(
+    batch: Batch, judged: RegressionData, n_components: int, *, absolute: bool
+) -> Iterator[ErrorSums]:
+    """Yield the errors on judged, whose calibration rows must have the batch's own residuals."""
     # The residual is a combination of the columns, so its squares over all rows follow from Z'Z.
-    residual = np.zeros_like(batch.factor)
-    residual[:, -2], residual[:, -1] = -batch.y_mean, 1.0
+    residual = batch.net_outcome()
     calibration_squares = batch.y_squares.copy()
 
     def current() -> ErrorSums:
-        all_squares = np.vecdot(residual @ batch.data.cross_products, residual)
+        all_squares = np.vecdot(residual @ judged.cross_products, residual)
         squared = np.maximum(all_squares - calibration_squares, 0.0)
-        return ErrorSums(squared, _absolute_sum(batch, residual) if absolute else None)
+        return ErrorSums(squared, _absolute_sum(judged, batch.mask, residual) if absolute else None)
 
     yield current()
     for component in components(batch, n_components):
@@ -69,11 +70,11 @@ def _from_coefficients(batch: Batch, n_components: int, absolute: bool) -> Itera
         yield current()
 
 
-def _absolute_sum(batch: Batch, residual: Floats) -> Floats:
+def _absolute_sum(data: RegressionData, mask: Mask, residual: Floats) -> Floats:
     total = np.zeros(len(residual))
-    for rows in batch.data.blocks:
-        errors = residual @ batch.data.columns[rows].T
-        total += np.vecdot(np.abs(errors, out=errors), ~batch.mask[:, rows])
+    for rows in data.blocks:
+        errors = residual @ data.columns[rows].T
+        total += np.vecdot(np.abs(errors, out=errors), ~mask[:, rows])
     return total
 
 

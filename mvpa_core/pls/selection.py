@@ -22,13 +22,17 @@ class Stability:
 
 def exceedance_fractions(errors: Floats) -> Floats:
     """For counts from 1, the share of splits with an error of at least the previous median."""
-    return (errors[:, 1:] >= np.median(errors[:, :-1], axis=0)).mean(axis=0)
+    return (errors[..., 1:] >= np.median(errors[..., :-1], axis=-2, keepdims=True)).mean(axis=-2)
 
 
 def choose_count(errors: Floats, threshold: float) -> int:
     """Choose the number of components from errors (n_splits, counts from 0)."""
-    medians, fractions = np.median(errors, axis=0), exceedance_fractions(errors)
-    return int(_step_down(medians[None], fractions[None], threshold)[0])
+    return int(choose_counts(errors[None], threshold)[0])
+
+
+def choose_counts(errors: Floats, threshold: float) -> NDArray[np.intp]:
+    """Choose for each of several models, from errors (n_models, n_splits, counts from 0)."""
+    return _step_down(np.median(errors, axis=1), exceedance_fractions(errors), threshold)
 
 
 def measure_stability(errors: Floats, threshold: float) -> Stability:

@@ -1,6 +1,6 @@
 """Repeated Monte Carlo validation of a PLS model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import get_args
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from mvpa_core.checks import DataError, Floats, as_count, as_regression
 from mvpa_core.pls.data import RegressionData, Scaling
 from mvpa_core.pls.importance import MEASURE_RANGES, Importance, Measure
-from mvpa_core.pls.limits import Interval, subsample_interval
+from mvpa_core.pls.limits import Interval, WidenedSplits, subsample_interval
 from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
 from mvpa_core.pls.prediction import error_work
 from mvpa_core.pls.selection import (
@@ -202,6 +202,7 @@ def validate_pls(
     cost: Cost = "rmsep",
     threshold: float = 0.5,
     clusters: ArrayLike | None = None,
+    strata: ArrayLike | None = None,
     rng: Seed = None,
     batch: int | None = None,
     progress: Progress | None = None,
@@ -211,9 +212,43 @@ def validate_pls(
     max_components=None tries 20, and more while the lowest error is among the last three.
     n_repetitions=None doubles the splits from 1,000 until one count wins 99% of resamples of them,
     up to 20,000 or a cap on work. calibration_rows (lists of 0-based rows) replaces the random
-    splits, and clusters (a label per row) keeps clusters whole. batch is the number of splits
-    fitted together; it changes memory use and never the answer.
+    splits. clusters (a label per row) keeps clusters whole, and strata (likewise) splits each
+    stratum in proportion. batch is the number of splits fitted together; it changes memory use and
+    never the answer.
     """
+    check_rule(cost, threshold, max_components, n_repetitions, batch)
+    scaling: Scaling = "full_data" if scale_from_full_data else "calibration"
+    data = RegressionData(*as_regression(X, y), scaling if standardize else "none")
+    splits: Splits
+    if calibration_rows is None:
+        splits = WidenedSplits(
+            draw_splits(
+                data.n_rows, calibration_fraction, clusters=clusters, strata=strata, rng=rng
+            )
+        )
+    elif clusters is None and strata is None:
+        splits, n_repetitions = given_splits(data.n_rows, calibration_rows), len(calibration_rows)
+    else:
+        design = "strata" if clusters is None else "clusters"
+        raise DataError(f"Give either calibration rows or {design}, not both.")
+    return run_validation(
+        MonteCarlo(data, splits, cost, batch),
+        work=partial(error_work, data),
+        max_components=max_components,
+        n_repetitions=n_repetitions,
+        threshold=threshold,
+        progress=progress,
+    )
+
+
+def check_rule(
+    cost: Cost,
+    threshold: float,
+    max_components: int | None,
+    n_repetitions: int | None,
+    batch: int | None,
+) -> None:
+    """Refuse settings with which no number of components can be chosen."""
     if cost not in get_args(Cost):
         raise DataError(f"The cost must be 'rmsep' or 'mae', not {cost!r}.")
     if not 0 < threshold <= 1:
@@ -225,19 +260,20 @@ def validate_pls(
     ]:
         if count is not None:
             as_count(count, name, minimum=1)
-    scaling: Scaling = "full_data" if scale_from_full_data else "calibration"
-    data = RegressionData(*as_regression(X, y), scaling if standardize else "none")
-    splits: Splits
-    if calibration_rows is None:
-        splits = draw_splits(data.n_rows, calibration_fraction, clusters=clusters, rng=rng)
-    elif clusters is None:
-        splits, n_repetitions = given_splits(data.n_rows, calibration_rows), len(calibration_rows)
-    else:
-        raise DataError("Give either calibration rows or clusters, not both.")
-    monte_carlo = MonteCarlo(data, splits, cost, batch)
 
+
+def run_validation(
+    monte_carlo: MonteCarlo,
+    *,
+    work: Callable[[int], float],
+    max_components: int | None,
+    n_repetitions: int | None,
+    threshold: float,
+    progress: Progress | None,
+) -> PLSValidation:
+    """Fit the splits and choose. work gives the operations of one split, up to a given count."""
     first = _first_round(monte_carlo, n_repetitions or FIRST_SPLITS, max_components, progress)
-    errors = first.cost if n_repetitions else _settle(monte_carlo, first, threshold, progress)
+    errors = first.cost if n_repetitions else _settle(monte_carlo, first, threshold, work, progress)
     tried = first.cost.shape[1] - 1
     return PLSValidation(
         errors=errors,
@@ -270,16 +306,17 @@ def _first_round(
 
 
 def _settle(
-    monte_carlo: MonteCarlo, first: SplitErrors, threshold: float, progress: Progress | None
+    monte_carlo: MonteCarlo,
+    first: SplitErrors,
+    threshold: float,
+    work: Callable[[int], float],
+    progress: Progress | None,
 ) -> Floats:
     """Double the splits until the choice no longer depends on which were drawn."""
     stability = measure_stability(first.cost, threshold)
     errors = first.cost
     count = min(stability.last_contender + LOOK_AHEAD, errors.shape[1] - 1)
-    most = min(
-        MOST_SPLITS,
-        int(WORK_CAP / error_work(monte_carlo.data, count)) // FIRST_SPLITS * FIRST_SPLITS,
-    )
+    most = min(MOST_SPLITS, int(WORK_CAP / work(count)) // FIRST_SPLITS * FIRST_SPLITS)
     while len(errors) < most and stability.shares[choose_count(errors, threshold)] < SETTLED_SHARE:
         more = monte_carlo.errors(range(len(errors), min(2 * len(errors), most)), count, progress)
         errors = np.vstack([errors[:, : count + 1], more.cost])
