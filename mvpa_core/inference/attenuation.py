@@ -1,0 +1,71 @@
+"""How much each covariate weakens a pattern."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mvpa_core.checks import DataError, Floats
+from mvpa_core.inference.chain import Chain, check_step_counts
+from mvpa_core.inference.contrasts import (
+    DEFAULT_MEASURES,
+    PatternContrast,
+    Patterns,
+    check_options,
+    difference_limits,
+)
+from mvpa_core.pls.importance import Measure
+from mvpa_core.pls.limits import critical_value
+from mvpa_core.resampling import Progress, Seed, chunks, draw_splits
+
+
+@dataclass(frozen=True)
+class Attenuation:
+    """steps has one contrast per covariate: first is the fit before it, and second the fit after.
+    total compares no covariate with all of them.
+    """
+
+    steps: tuple[PatternContrast, ...]
+    total: PatternContrast
+
+
+def attenuation(
+    chain: Chain,
+    n_components: Sequence[int],
+    *,
+    measures: Sequence[Measure] = DEFAULT_MEASURES,
+    n_resamples: int = 400,
+    level: float = 0.95,
+    rng: Seed = None,
+    batch: int | None = None,
+    progress: Progress | None = None,
+) -> Attenuation:
+    """Compare the pattern before and after each covariate, refitting the chain to random halves.
+
+    n_components has the count of the model with no covariate, and then of that after each.
+    """
+    if not chain.covariates:
+        raise DataError("Attenuation needs at least one covariate.")
+    check_step_counts(chain, n_components)
+    check_options(measures, n_resamples, level, batch)
+    splits = draw_splits(chain.n_rows, 0.5, clusters=chain.clusters, strata=chain.events, rng=rng)
+    patterns = Patterns(chain, dict(enumerate(n_components)), measures)
+    last = len(chain.covariates)
+    before, after = [*range(last), 0], [*range(1, last + 1), last]
+
+    def drops(steps: Floats) -> Floats:
+        return steps[..., before, :] - steps[..., after, :]
+
+    halves = (
+        drops(patterns.in_halves(splits.masks(chunk)))
+        for chunk in chunks(range(n_resamples), batch or patterns.batch_size, progress)
+    )
+    limits = difference_limits(
+        drops(patterns.estimate),
+        halves,
+        odds=splits.odds,
+        critical=critical_value(level, chain.clusters),
+    )
+    tables = np.stack([patterns.estimate[before], patterns.estimate[after], *limits], axis=1)
+    *steps, total = (PatternContrast.unpack(table, measures) for table in tables)
+    return Attenuation(tuple(steps), total)

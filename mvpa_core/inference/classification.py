@@ -1,0 +1,86 @@
+"""How well scores tell rows with an event from rows without."""
+
+from dataclasses import dataclass
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mvpa_core.checks import DataError, Floats, Mask
+from mvpa_core.pls.limits import critical_value
+from mvpa_core.resampling import number_labels
+
+
+class Rate(NamedTuple):
+    low: float
+    estimate: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Classification:
+    """Sensitivity and specificity call an event where the predicted risk is above average.
+
+    The two arrays are the corners of the ROC curve, from (0, 0) to (1, 1).
+    """
+
+    auc: Rate
+    sensitivity: Rate
+    specificity: Rate
+    false_positive_rate: Floats
+    true_positive_rate: Floats
+
+
+def event_indicator(outcome: ArrayLike, event: object) -> Floats:
+    """Code an outcome with two levels as 1 for the event and 0 for the other."""
+    labels = np.asarray(outcome, dtype=object)
+    n_levels = len(np.unique(number_labels(labels, labels.size, "outcome")))
+    if n_levels != 2:
+        raise DataError(f"A yes-or-no outcome needs exactly 2 different values, not {n_levels}.")
+    indicator = np.array([label == event for label in labels], dtype=float)
+    if not indicator.any():
+        first, second = sorted({str(label) for label in labels})
+        raise DataError(f"No row has the event “{event}”. Choose “{first}” or “{second}”.")
+    return indicator
+
+
+def classify(
+    scores: Floats, events: Mask, *, clusters: NDArray[np.intp] | None, level: float
+) -> Classification:
+    """Judge scores (n_samples,) that are 0 at the average risk."""
+    values, rank = np.unique(scores, return_inverse=True)
+    cases, controls = (
+        np.bincount(rank[rows], minlength=len(values)) / rows.sum() for rows in (events, ~events)
+    )
+    # DeLong's placements: the share of the other class that a row is rightly ordered against.
+    controls_below = np.cumsum(controls) - controls / 2
+    cases_above = 1 - np.cumsum(cases) + cases / 2
+    placements = np.where(events, controls_below[rank], cases_above[rank])
+    correct = ((scores > 0) == events).astype(float)
+    return Classification(
+        auc=_rate(placements, [events, ~events], clusters, level),
+        sensitivity=_rate(correct, [events], clusters, level),
+        specificity=_rate(correct, [~events], clusters, level),
+        false_positive_rate=np.cumsum([0.0, *controls[::-1]]).clip(max=1),
+        true_positive_rate=np.cumsum([0.0, *cases[::-1]]).clip(max=1),
+    )
+
+
+def _rate(
+    values: Floats, classes: list[Mask], clusters: NDArray[np.intp] | None, level: float
+) -> Rate:
+    """Give Wilson's limits to the mean that values have in each class, at its effective size."""
+    estimate = float(np.clip(values[classes[0]].mean(), 0, 1))
+    influence = np.sum([rows * (values - estimate) / rows.sum() for rows in classes], axis=0)
+    units = np.arange(len(values)) if clusters is None else clusters
+    totals = np.bincount(units, influence)
+    variance = float(totals @ totals) * len(totals) / (len(totals) - 1)
+    if variance > 1e-20:
+        size = estimate * (1 - estimate) / variance
+    else:  # perfect or constant scores have no spread to go by
+        size = min(len(np.unique(units[rows])) for rows in classes)
+    pull = critical_value(level, clusters) ** 2 / size
+    centre = (estimate + pull / 2) / (1 + pull)
+    reach = sqrt(pull * estimate * (1 - estimate) + pull**2 / 4) / (1 + pull)
+    return Rate(max(centre - reach, 0.0), estimate, min(centre + reach, 1.0))

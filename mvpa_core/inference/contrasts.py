@@ -1,0 +1,135 @@
+"""Differences between two fits, with limits from refitting both to the same random halves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import numpy as np
+
+from mvpa_core.checks import DataError, Floats, Mask, as_count
+from mvpa_core.inference.chain import Chain, TargetScore
+from mvpa_core.inference.refitting import Refitter, all_rows
+from mvpa_core.pls.batches import Batch
+from mvpa_core.pls.importance import Measure
+from mvpa_core.pls.limits import check_level
+from mvpa_core.scaling import ratio
+
+DEFAULT_MEASURES: tuple[Measure, ...] = ("selectivity_fraction", "multivariate_correlation")
+# These can be infinite, so their differences have no spread to speak of.
+UNBOUNDED = ("selectivity_ratio", "smc")
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """first and second are fits to all rows. low and high are the limits of their difference."""
+
+    first: Floats
+    second: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def difference(self) -> Floats:
+        return self.first - self.second
+
+
+@dataclass(frozen=True)
+class PatternContrast:
+    """explained holds single numbers: the share of the outcome's original variance that the pattern
+    explains. Each measure's contrast holds arrays of (n_features,).
+    """
+
+    explained: Contrast
+    measures: dict[Measure, Contrast]
+
+    @classmethod
+    def unpack(cls, table: Floats, measures: Sequence[Measure]) -> "PatternContrast":
+        """Name the columns of a table whose rows are first, second, low and high."""
+        parts = zip(measures, np.hsplit(table[:, 1:], len(measures)), strict=True)
+        return cls(Contrast(*table[:, 0]), {name: Contrast(*part) for name, part in parts})
+
+
+class Patterns:
+    """Some steps of a chain, each as one row of numbers: explained variance, then the measures.
+
+    counts maps each step that is wanted to its number of components.
+    """
+
+    def __init__(
+        self, chain: Chain, counts: Mapping[int, int], measures: Sequence[Measure]
+    ) -> None:
+        for count in counts.values():
+            as_count(count, "The number of components", minimum=0)
+        self._measures = measures
+        refitter = Refitter(chain, 0)
+        scaled = refitter.scaled(all_rows(chain))
+        self.estimate = self._fit(refitter, scaled, refitter.covariates(scaled), counts)[0]
+
+        # A model of 0 components is the same in every half, which would claim certainty.
+        self._counts = {step: max(count, 1) for step, count in counts.items()}
+        entries = [
+            replace(entry, n_components=max(entry.n_components, 1))
+            if isinstance(entry, TargetScore)
+            else entry
+            for entry in chain.covariates
+        ]
+        self._scored = [i for i, entry in enumerate(entries) if isinstance(entry, TargetScore)]
+        self._refitter = Refitter(chain.subset(slice(None), entries), sum(self._counts.values()))
+        self.batch_size = self._refitter.batch_size(2 * sum(self._counts.values()))
+
+    def in_halves(self, mask: Mask) -> Floats:
+        """Return (n_halves, 2, steps, numbers): with each half's own target scores, and then with
+        those that the other half's weights give it.
+        """
+        refitter, scaled = self._refitter, self._refitter.scaled(mask)
+        covariates = refitter.covariates(scaled)
+        own = crossed = self._fit(refitter, scaled, covariates, self._counts)
+        if self._scored:
+            others = refitter.scaled(~mask)
+            for index in self._scored:
+                covariates[index] = refitter.covariate(others, index)
+            crossed = self._fit(refitter, scaled, covariates, self._counts)
+        return np.stack([own, crossed], axis=1)
+
+    def _fit(
+        self, refitter: Refitter, scaled: Batch, covariates: list[Floats], counts: Mapping[int, int]
+    ) -> Floats:
+        rows = []
+        for step, net in enumerate(refitter.steps(scaled, covariates)):
+            if step in counts:
+                fit = refitter.importance(net, counts[step])
+                explained = ratio(fit.fitted_squares, scaled.y_squares[:, None])
+                rows.append(np.hstack([explained, *(getattr(fit, m) for m in self._measures)]))
+        return np.stack(rows, axis=1)
+
+
+def difference_limits(
+    estimate: Floats, halves: Iterable[Floats], *, odds: float, critical: float
+) -> Floats:
+    """Return low and high from batches of differences, each (n_halves, 2, *estimate.shape).
+
+    A target score that is fitted to the rows it adjusts takes too much of the outcome, and one from
+    other rows takes too little. The limits span the normal intervals of both.
+    """
+    n_halves, sums, squares = 0, *np.zeros((2, 2, *estimate.shape))
+    for differences in halves:
+        departures = differences - estimate
+        n_halves += len(departures)
+        sums += departures.sum(axis=0)
+        squares += np.square(departures).sum(axis=0)
+    variances = np.maximum(squares - sums**2 / n_halves, 0.0) / (n_halves - 1)
+    reach = critical * np.sqrt(odds * variances)
+    centres = np.array([estimate, estimate + sums[1] / n_halves])
+    return np.array([(centres - reach).min(axis=0), (centres + reach).max(axis=0)])
+
+
+def check_options(
+    measures: Sequence[Measure], n_resamples: int, level: float, batch: int | None
+) -> None:
+    allowed = [name for name in get_args(Measure) if name not in UNBOUNDED]
+    if not measures or set(measures) - set(allowed):
+        raise DataError(f"Differences have limits for these measures: {', '.join(allowed)}.")
+    as_count(n_resamples, "The number of resamples", minimum=20)
+    check_level(level)
+    if batch is not None:
+        as_count(batch, "The batch size", minimum=1)

@@ -1,0 +1,120 @@
+"""Monte Carlo validation of an adjusted model, with the adjustment redone in every split."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mvpa_core.checks import Mask
+from mvpa_core.inference.chain import Chain
+from mvpa_core.inference.refitting import Refitter
+from mvpa_core.pls.data import RegressionData
+from mvpa_core.pls.importance import Importance
+from mvpa_core.pls.limits import WidenedSplits
+from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
+from mvpa_core.pls.prediction import batch_error_sums
+from mvpa_core.pls.validation import (
+    FIRST_MAXIMUM,
+    PLSValidation,
+    check_rule,
+    run_validation,
+    validate_pls,
+)
+from mvpa_core.resampling import Progress, Seed, chunks, draw_splits
+
+# A validation that is repeated for every fold or permutation gets few splits, and fewer still
+# where they would cost more than this many floating-point operations.
+NESTED_SPLITS = (8, 32)
+NESTED_WORK = 2e9
+
+
+def validate_chain(
+    chain: Chain,
+    *,
+    max_components: int | None = None,
+    n_repetitions: int | None = None,
+    calibration_fraction: float = 0.5,
+    cost: Cost = "rmsep",
+    threshold: float = 0.5,
+    rng: Seed = None,
+    batch: int | None = None,
+    progress: Progress | None = None,
+) -> PLSValidation:
+    """Choose the number of components after all covariates. The options are validate_pls's.
+
+    Each split scales, fits the group scores and adjusts on its calibration rows alone. So nothing
+    ties them to the held-out rows, and the limits include the uncertainty of the adjustment.
+    """
+    if not chain.covariates:
+        return validate_pls(
+            chain.X,
+            chain.y,
+            max_components=max_components,
+            n_repetitions=n_repetitions,
+            calibration_fraction=calibration_fraction,
+            standardize=chain.standardize,
+            cost=cost,
+            threshold=threshold,
+            clusters=chain.cluster_labels,
+            strata=chain.events,
+            rng=rng,
+            batch=batch,
+            progress=progress,
+        )
+    check_rule(cost, threshold, max_components, n_repetitions, batch)
+    refitter = Refitter(chain, min(max_components or FIRST_MAXIMUM, chain.n_features))
+    splits = draw_splits(
+        chain.n_rows,
+        calibration_fraction,
+        clusters=chain.cluster_labels,
+        strata=chain.events,
+        rng=rng,
+    )
+    unadjusted = RegressionData(chain.X, chain.y, refitter.data.scaling)
+    return run_validation(
+        _ChainMonteCarlo(unadjusted, WidenedSplits(splits), cost, batch, refitter=refitter),
+        work=refitter.work,
+        max_components=max_components,
+        n_repetitions=n_repetitions,
+        threshold=threshold,
+        progress=progress,
+    )
+
+
+def nested_splits(work_per_split: float) -> int:
+    return int(np.clip(NESTED_WORK / work_per_split, *NESTED_SPLITS))
+
+
+@dataclass(frozen=True)
+class _ChainMonteCarlo(MonteCarlo):
+    """data only bounds the number of components. The fits are the refitter's."""
+
+    refitter: Refitter = field(kw_only=True)
+
+    def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
+        sized = replace(self, batch_size=self._size(max_components))
+        return MonteCarlo.errors(sized, numbers, max_components, progress)
+
+    def importance(
+        self, numbers: range, n_components: int, progress: Progress | None
+    ) -> Importance:
+        nets = (
+            self.refitter.last_step(self.splits.masks(chunk))
+            for chunk in chunks(numbers, self._size(n_components), progress)
+        )
+        return Importance.stack(
+            (self.refitter.importance(net, n_components) for net in nets), len(numbers)
+        )
+
+    def _size(self, n_components: int) -> int:
+        return self.batch_size or self.refitter.batch_size(n_components)
+
+    def _batch_errors(self, mask: Mask, max_components: int) -> SplitErrors:
+        net, absolute = self.refitter.last_step(mask), self.cost == "mae"
+        found = list(batch_error_sums(net, self.refitter.judged, max_components, absolute=absolute))
+        padded = found + found[-1:] * (max_components + 1 - len(found))
+        n_validation = (self.data.n_rows - net.size)[:, None]
+        mean_squares = np.array([sums.squared for sums in padded]).T / n_validation
+        cost = np.sqrt(mean_squares)
+        if absolute:
+            cost = np.array([sums.absolute for sums in padded]).T / n_validation
+        return SplitErrors(cost, mean_squares, len(found) - 1)
