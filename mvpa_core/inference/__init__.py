@@ -5,6 +5,7 @@ from mvpa_core.inference.chain import Chain, Covariate, PrincipalScores, TargetS
 from mvpa_core.inference.classification import Classification, Rate, event_indicator
 from mvpa_core.inference.clusters import ClusterSummary, describe_clusters
 from mvpa_core.inference.contrasts import Contrast, PatternContrast
+from mvpa_core.inference.limits import pattern_limits
 from mvpa_core.inference.performance import CrossValidation, Performance, cross_validate
 from mvpa_core.inference.permutation import PermutationTest, permutation_test
 from mvpa_core.inference.subgroups import compare_patterns
@@ -29,6 +30,7 @@ __all__ = [
     "cross_validate",
     "describe_clusters",
     "event_indicator",
+    "pattern_limits",
     "permutation_test",
     "validate_chain",
 ]

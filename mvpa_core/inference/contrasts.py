@@ -67,6 +67,7 @@ class Patterns:
 
         # A model of 0 components is the same in every half, which would claim certainty.
         self._counts = {step: max(count, 1) for step, count in counts.items()}
+        self._one_more = {step: count + 1 for step, count in counts.items()}
         entries = [
             replace(entry, n_components=max(entry.n_components, 1))
             if isinstance(entry, TargetScore)
@@ -78,18 +79,18 @@ class Patterns:
         self.batch_size = self._refitter.batch_size(2 * sum(self._counts.values()))
 
     def in_halves(self, mask: Mask) -> Floats:
-        """Return (n_halves, 2, steps, numbers): with each half's own target scores, and then with
-        those that the other half's weights give it.
+        """Return (n_halves, 2, steps, numbers): the fits as they were chosen, and then with one
+        component more and the target scores that the other half's weights give.
         """
         refitter, scaled = self._refitter, self._refitter.scaled(mask)
         covariates = refitter.covariates(scaled)
-        own = crossed = self._fit(refitter, scaled, covariates, self._counts)
+        own = self._fit(refitter, scaled, covariates, self._counts)
         if self._scored:
             others = refitter.scaled(~mask)
             for index in self._scored:
                 covariates[index] = refitter.covariate(others, index)
-            crossed = self._fit(refitter, scaled, covariates, self._counts)
-        return np.stack([own, crossed], axis=1)
+        varied = self._fit(refitter, scaled, covariates, self._one_more)
+        return np.stack([own, varied], axis=1)
 
     def _fit(
         self, refitter: Refitter, scaled: Batch, covariates: list[Floats], counts: Mapping[int, int]
@@ -109,7 +110,8 @@ def difference_limits(
     """Return low and high from batches of differences, each (n_halves, 2, *estimate.shape).
 
     A target score that is fitted to the rows it adjusts takes too much of the outcome, and one from
-    other rows takes too little. The limits span the normal intervals of both.
+    other rows takes too little. The chosen count may also be too low. So the limits span two normal
+    intervals: around the estimate, and around the mean of the second kind of refit.
     """
     n_halves, sums, squares = 0, *np.zeros((2, 2, *estimate.shape))
     for differences in halves:

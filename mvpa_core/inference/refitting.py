@@ -17,6 +17,12 @@ from mvpa_core.pls.batches import Batch, cheaper_route
 from mvpa_core.pls.data import RegressionData, Scaling
 from mvpa_core.pls.importance import PER_VARIABLE, Importance
 from mvpa_core.pls.kernel import components
+from mvpa_core.pls.prediction import (
+    ErrorSums,
+    batch_error_sums,
+    held_out_sums,
+    residuals_in_row_space,
+)
 from mvpa_core.principal_components import pca
 
 
@@ -44,11 +50,22 @@ class Refitter:
         shapes = [e.columns.shape for e in self.chain.covariates if isinstance(e, PrincipalScores)]
         # Principal components are found one subset at a time, at a fixed cost for each call.
         principal = sum(1e7 + 4 * max(shape) * min(shape) ** 2 for shape in shapes)
-        return self._route.work(self.data, self._n_products + n_components) + principal
+        orthogonalizing = 4 * self._n_products**2 * (self.data.width + 10 * self._n_products)
+        products = self._route.work(self.data, self._n_products + n_components)
+        return products + orthogonalizing + principal
+
+    def error_sums(self, mask: Mask, n_components: int, *, absolute: bool) -> Iterator[ErrorSums]:
+        """Yield the last step's errors on the other rows, for each count from 0."""
+        net = self.last_step(mask)
+        if not self.data.is_wide:
+            yield from batch_error_sums(net, self._judged, n_components, absolute=absolute)
+            return
+        for residuals in residuals_in_row_space(self.data, mask, n_components, net):
+            yield held_out_sums(self.chain.comparable(residuals.T).T, mask, absolute=absolute)
 
     @cached_property
-    def judged(self) -> RegressionData:
-        """The table whose held-out rows the last step's errors are measured on."""
+    def _judged(self) -> RegressionData:
+        """The table with which any combination of columns gives comparable residuals."""
         if not self.chain.adjusts_for_clusters:
             return self.data
         within = RegressionData(self.data.X, self.data.y, self.data.scaling)

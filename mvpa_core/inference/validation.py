@@ -11,7 +11,6 @@ from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance
 from mvpa_core.pls.limits import WidenedSplits
 from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
-from mvpa_core.pls.prediction import batch_error_sums
 from mvpa_core.pls.validation import (
     FIRST_MAXIMUM,
     PLSValidation,
@@ -109,10 +108,10 @@ class _ChainMonteCarlo(MonteCarlo):
         return self.batch_size or self.refitter.batch_size(n_components)
 
     def _batch_errors(self, mask: Mask, max_components: int) -> SplitErrors:
-        net, absolute = self.refitter.last_step(mask), self.cost == "mae"
-        found = list(batch_error_sums(net, self.refitter.judged, max_components, absolute=absolute))
+        absolute = self.cost == "mae"
+        found = list(self.refitter.error_sums(mask, max_components, absolute=absolute))
         padded = found + found[-1:] * (max_components + 1 - len(found))
-        n_validation = (self.data.n_rows - net.size)[:, None]
+        n_validation = np.sum(~mask, axis=1, keepdims=True)
         mean_squares = np.array([sums.squared for sums in padded]).T / n_validation
         cost = np.sqrt(mean_squares)
         if absolute:

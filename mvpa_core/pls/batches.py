@@ -47,7 +47,7 @@ class Batch(ABC):
         self.factor[:, -2:] = 0.0
         self.y_mean, self.y_squares = self.means[:, -1], self.squares[:, -1]
         self.with_y = (with_y - sums * self.y_mean[:, None]) * varies[:, -1:]
-        self._unadjusted_squares = self.squares
+        self.unadjusted_squares = self.squares
         # Per covariate: the weights of its orthonormal scores t, and Z't. Both (splits, k, width).
         self._removed: tuple[tuple[Floats, Floats], ...] = ()
 
@@ -64,6 +64,10 @@ class Batch(ABC):
         weights[:, -1] = 1.0
         return self.centred(weights)
 
+    def covariate_scores(self) -> list[Floats]:
+        """Return each removed covariate's scores for all rows, as (n_splits, k, n_samples)."""
+        return [weights @ self.data.columns.T for weights, _ in self._removed]
+
     def using(self, predictors: slice) -> Self:
         """Return the same splits, with only these columns as predictors."""
         narrowed = copy(self)
@@ -77,7 +81,7 @@ class Batch(ABC):
         covariate is (k, n_splits, width): k combinations of the columns of X. The net predictors
         keep the scaling that they had.
         """
-        lengths = np.sqrt(np.vecdot(covariate**2, self._unadjusted_squares))
+        lengths = np.sqrt(np.vecdot(covariate**2, self.unadjusted_squares))
         weights = [self.centred(each) for each in ratio(covariate, lengths[..., None])]
         scores = np.stack(weights, axis=1)
         loadings = np.stack([self.multiply(each) for each in weights], axis=1)
@@ -88,7 +92,7 @@ class Batch(ABC):
         net = copy(self)
         net._removed = (*self._removed, (scores, loadings))
         squares = self.squares - np.sum(loadings**2, axis=1)
-        varies = squares > ADJUSTED_AWAY * self._unadjusted_squares
+        varies = squares > ADJUSTED_AWAY * self.unadjusted_squares
         net.squares, net.factor = squares * varies, self.factor * varies
         net.y_squares = net.squares[:, -1]
         net.with_y = (self.with_y - np.vecmat(loadings[..., -1], loadings)) * varies[:, -1:]

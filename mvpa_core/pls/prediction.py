@@ -27,9 +27,14 @@ def error_sums(
         batch = cheaper_route(data, n_components)(data, mask)
         yield from batch_error_sums(batch, data, n_components, absolute=absolute)
         return
-    for residuals in _residuals_in_row_space(data, mask, n_components):
-        errors = residuals * ~mask
-        yield ErrorSums(np.vecdot(errors, errors), np.abs(errors).sum(axis=1) if absolute else None)
+    scaled = None if _shares_row_products(data) else RowBatch(data, mask)
+    for residuals in residuals_in_row_space(data, mask, n_components, scaled):
+        yield held_out_sums(residuals, mask, absolute=absolute)
+
+
+def held_out_sums(residuals: Floats, mask: Mask, *, absolute: bool) -> ErrorSums:
+    errors = residuals * ~mask
+    return ErrorSums(np.vecdot(errors, errors), np.abs(errors).sum(axis=1) if absolute else None)
 
 
 def error_work(data: RegressionData, n_components: int) -> float:
@@ -78,28 +83,32 @@ def _absolute_sum(data: RegressionData, mask: Mask, residual: Floats) -> Floats:
     return total
 
 
-def _residuals_in_row_space(
-    data: RegressionData, mask: Mask, n_components: int
+def residuals_in_row_space(
+    data: RegressionData, mask: Mask, n_components: int, batch: Batch | None
 ) -> Iterator[Floats]:
     """Run PLS on the scores alone, t = XX'e, which is cheaper when rows are fewer than variables.
 
-    Yields the residuals e of all rows, (n_splits, n_samples), for each count from 0.
+    Yields the residuals e of all rows, (n_splits, n_samples), for each count from 0. batch brings
+    each split's own scaling and covariates. Without it, all splits share one XX'.
     """
     calibrates, size = mask.astype(float), mask.sum(axis=1, keepdims=True)
-    if _shares_row_products(data):
+    removed = [np.broadcast_to(size[..., None] ** -0.5, (len(mask), 1, data.n_rows))]  # the mean
+    if batch is None:
         squared_factor, trace = None, calibrates @ np.diagonal(data.row_products)
     else:
-        batch = RowBatch(data, mask)
         squared_factor = batch.factor**2
-        trace = np.vecdot(batch.squares, squared_factor)
+        trace = np.vecdot(batch.unadjusted_squares, squared_factor)
+        removed += batch.covariate_scores()
     # The trace of XX' bounds how long a t can be. Far below that, only rounding error is left.
     shortest = (ROUNDING / 100 * trace) ** 2 * (calibrates @ data.y**2)
-    residuals = data.y - (calibrates @ data.y)[:, None] / size
-    scores = np.empty((len(mask), n_components + 1, data.n_rows))
-    scores[:, 0] = size**-0.5  # the intercept, which centres the others
+    scores = np.concatenate([*removed, np.empty((len(mask), n_components, data.n_rows))], axis=1)
+    first = scores.shape[1] - n_components
+    residuals = data.y - np.vecmat(
+        np.matvec(scores[:, :first], data.y * calibrates), scores[:, :first]
+    )
     usable = np.ones(len(mask), dtype=bool)
     yield residuals
-    for a in range(1, n_components + 1):
+    for a in range(first, first + n_components):
         e = residuals * calibrates
         if squared_factor is None:
             t = e @ data.row_products
