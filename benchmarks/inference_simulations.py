@@ -259,6 +259,7 @@ def performance() -> None:
         "AUC on noise, 60 × 1,000": partial(noise_performance, yes_or_no=True),
         "R² on noise, 60 × 1,000": partial(noise_performance, yes_or_no=False),
         "AUC limits cover, 400 rows": auc_covers,
+        "AUC limits cover, 100 rows": partial(auc_covers, n_rows=100),
         "AUC limits cover, 24 clusters": partial(auc_covers, n_rows=480, clusters=SCHOOLS),
     }
     print_header("Validated performance", "Mean")

@@ -1,6 +1,6 @@
 """How well scores tell rows with an event from rows without."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -17,6 +17,9 @@ class Rate(NamedTuple):
     estimate: float
     high: float
 
+    def spanning(self, other: "Rate") -> "Rate":
+        return Rate(min(self.low, other.low), self.estimate, max(self.high, other.high))
+
 
 @dataclass(frozen=True)
 class Classification:
@@ -30,6 +33,15 @@ class Classification:
     specificity: Rate
     false_positive_rate: Floats
     true_positive_rate: Floats
+
+    def spanning(self, other: "Classification") -> "Classification":
+        """Widen the limits to hold the other's too."""
+        return replace(
+            self,
+            auc=self.auc.spanning(other.auc),
+            sensitivity=self.sensitivity.spanning(other.sensitivity),
+            specificity=self.specificity.spanning(other.specificity),
+        )
 
 
 def event_indicator(outcome: ArrayLike, event: object) -> Floats:

@@ -12,13 +12,16 @@ from mvpa_core.checks import DataError, Floats, Mask, as_count
 from mvpa_core.inference.chain import Chain, Entry, TargetScore, check_step_counts
 from mvpa_core.inference.classification import Classification, classify
 from mvpa_core.inference.refitting import Refitter, prediction_weights
-from mvpa_core.inference.validation import nested_splits, validate_chain
+from mvpa_core.inference.validation import NESTED_SPLITS, nested_splits, validate_chain
 from mvpa_core.pls.batches import Batch
 from mvpa_core.pls.limits import check_level
 from mvpa_core.pls.monte_carlo import Cost
 from mvpa_core.pls.validation import FIRST_MAXIMUM, check_rule
 from mvpa_core.resampling import Progress, Seed, draw_folds
 from mvpa_core.scaling import ratio
+
+FOLDS = 10
+FOLDS_OF_LARGE_TABLES = 5
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,11 @@ class CrossValidation:
 
 
 class _HeldOut(NamedTuple):
-    """What one fold's model adds to the training mean, for the fold's rows."""
+    """terms is (3, rows of the fold): what is added to the training mean by the covariates, by the
+    pattern, and by the pattern with at least one component.
+    """
 
-    covariates: Floats
-    pattern: Floats
+    terms: Floats
     n_components: int
 
 
@@ -63,7 +67,7 @@ def cross_validate(
     chain: Chain,
     *,
     n_components: Sequence[int | None] | None = None,
-    n_folds: int = 5,
+    n_folds: int | None = None,
     max_components: int | None = None,
     calibration_fraction: float = 0.5,
     cost: Cost = "rmsep",
@@ -76,13 +80,18 @@ def cross_validate(
     """Predict every row from a chain that was scaled, adjusted, validated and fitted without it.
 
     n_components has a count for each step where it was set beforehand, and None elsewhere. Do not
-    pass counts that were chosen on all rows. The other options are validate_pls's.
+    pass counts that were chosen on all rows. n_folds=None takes 10, or 5 for a large table. The
+    other options are validate_pls's.
     """
     preset = [None] * (len(chain.covariates) + 1) if n_components is None else n_components
     check_step_counts(chain, preset)
     check_rule(cost, threshold, max_components, None, batch)
     check_level(level)
-    n_folds = as_count(n_folds, "The number of folds", minimum=2)
+    most = max_components or FIRST_MAXIMUM
+    n_splits = nested_splits(Refitter(chain, most).work(most))
+    if n_folds is None:
+        n_folds = FOLDS if n_splits == max(NESTED_SPLITS) else FOLDS_OF_LARGE_TABLES
+    as_count(n_folds, "The number of folds", minimum=2)
     random = np.random.default_rng(rng)
     folds = draw_folds(
         chain.n_rows, n_folds, clusters=chain.clusters, strata=chain.events, rng=random
@@ -90,8 +99,6 @@ def cross_validate(
     n_folds = int(folds.max()) + 1
     _check_folds(chain, folds, calibration_fraction)
     groups = [i for i, entry in enumerate(chain.covariates) if isinstance(entry, TargetScore)]
-    most = max_components or FIRST_MAXIMUM
-    n_splits = nested_splits(Refitter(chain, most).work(most))
     found: list[list[_HeldOut]] = []
 
     def choose(training: Chain) -> int:
@@ -126,7 +133,7 @@ def _check_folds(chain: Chain, folds: NDArray[np.intp], calibration_fraction: fl
         training = folds != fold
         if 0 < calibration_fraction * len(np.unique(units[training])) < 2 or not training.any():
             raise DataError(
-                f"{units.max() + 1} {kind} are too few to hold some out and still validate a model "
+                f"There are too few {kind} ({units.max() + 1}) to hold some out and validate "
                 f"on the rest. Use more {kind}, or a higher calibration fraction."
             )
         if np.ptp(chain.y[training]) == 0:
@@ -159,9 +166,8 @@ def _predict_fold(
 
     def predict(net: Batch, count: int) -> _HeldOut:
         covariates = scaled.net_outcome() - net.net_outcome()
-        return _HeldOut(
-            held_out @ covariates[0], held_out @ prediction_weights(net, count)[0], count
-        )
+        weights = [covariates, *(prediction_weights(net, each) for each in (count, max(count, 1)))]
+        return _HeldOut(np.vstack(weights) @ held_out.T, count)
 
     steps = map(predict, refitter.steps(scaled, refitter.covariates(scaled)), counts)
     groups = (
@@ -175,16 +181,21 @@ def _predict_fold(
 def _judge(
     chain: Chain, parts: Sequence[_HeldOut], *, folds: NDArray[np.intp], level: float
 ) -> Performance:
-    mean, covariates, pattern = np.empty((3, chain.n_rows))
+    mean, terms = np.empty(chain.n_rows), np.empty((3, chain.n_rows))
     for fold, part in enumerate(parts):
         rows = folds == fold
-        mean[rows], covariates[rows], pattern[rows] = chain.y[~rows].mean(), *part[:2]
+        mean[rows], terms[:, rows] = chain.y[~rows].mean(), part.terms
+    covariates, pattern, forced_pattern = terms
 
-    def classified(scores: Floats) -> Classification | None:
+    classification = baseline_classification = None
+    if chain.events is not None:
         # Without the training mean: it is low just where the held-out rows have many events.
-        if chain.events is None:
-            return None
-        return classify(scores, chain.events, clusters=chain.clusters, level=level)
+        baseline_classification, chosen, forced = (
+            classify(covariates + added, chain.events, clusters=chain.clusters, level=level)
+            for added in (0.0, pattern, forced_pattern)
+        )
+        # A fold with 0 components ranks nobody, though the model of all rows may well do.
+        classification = chosen.spanning(forced)
 
     baseline = mean + covariates
     errors = chain.y - baseline - pattern
@@ -196,8 +207,8 @@ def _judge(
             chain.comparable(chain.y - baseline), chain.comparable(errors)
         ),
         n_components=tuple(part.n_components for part in parts),
-        classification=classified(covariates + pattern),
-        baseline_classification=classified(covariates),
+        classification=classification,
+        baseline_classification=baseline_classification,
     )
 
 

@@ -1,5 +1,8 @@
 """The batched refits against the same steps done one at a time, and what must not leak in."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -147,7 +150,7 @@ def test_held_out_outcomes_play_no_part_in_their_own_predictions():
 def test_counts_set_beforehand_are_kept():
     X, y = regression(0, N_ROWS, 12)
     chain = Chain(X[:, :6], y, [TargetScore(X[:, 6:], 5, fixed=True)])
-    found = cross_validate(chain, n_components=[None, 6], rng=1)
+    found = cross_validate(chain, n_components=[None, 6], n_folds=5, rng=1)
     assert (found.scores[0].n_components, found.steps[1].n_components) == ((5,) * 5, (6,) * 5)
     assert set(
         permutation_test(chain, n_permutations=9, n_components=4, rng=1).null_components
@@ -282,6 +285,14 @@ def test_the_batch_size_changes_nothing_and_progress_can_cancel(call):
         call(chain, progress=cancel)
 
 
+def test_the_documented_example_runs():
+    page, names = (Path(__file__).parents[2] / "docs/inference.md").read_text(encoding="utf-8"), {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["p_value"] < 0.01
+    assert names["auc"].low > 0.5
+    assert names["drops"].steps[1].explained.low > 0
+
+
 X, Y = regression(0, 24, 4)
 PLAIN, ADJUSTED = Chain(X, Y), Chain(X, Y, [X[:, 0]])
 THREE_CLUSTERS = Chain(X, Y, clusters=np.arange(24) % 3)
@@ -294,7 +305,7 @@ THREE_CLUSTERS = Chain(X, Y, clusters=np.arange(24) % 3)
         (lambda: Chain(X, Y, [PrincipalScores(X, 0)]), "at least 1"),
         (lambda: Chain(X, Y, clusters=[None] * 24), "Row 1 has no cluster label"),
         (lambda: PLAIN.up_to(1), "no step 1"),
-        (lambda: cross_validate(THREE_CLUSTERS), "3 clusters are too few"),
+        (lambda: cross_validate(THREE_CLUSTERS), r"too few clusters \(3\)"),
         (lambda: cross_validate(Chain(X, np.arange(24) == 0)), "must occur in several rows"),
         (lambda: cross_validate(ADJUSTED, n_components=[1]), "Give 2 numbers"),
         (lambda: cross_validate(PLAIN, level=95), "between 0 and 1"),
