@@ -2,6 +2,8 @@
 
 from mvpa_core.checks import DataError
 from mvpa_core.covariates import CovariateProjection, covariate_correlations, project_covariates
+from mvpa_core.envelope import fit_envelope
+from mvpa_core.multiblock import fit_multiblock
 from mvpa_core.pls.distances import Distances, row_distances
 from mvpa_core.pls.importance import Measure
 from mvpa_core.pls.limits import Interval
@@ -23,6 +25,8 @@ __all__ = [
     "TargetProjection",
     "TotalModel",
     "covariate_correlations",
+    "fit_envelope",
+    "fit_multiblock",
     "fit_pls",
     "pca",
     "pls_path",

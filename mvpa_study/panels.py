@@ -141,7 +141,8 @@ class Findings(Record):
     headlines: tuple[Headline, ...]
     summary: tuple[str, ...]  # names nobody
     cautions: tuple[str, ...]  # name nobody
-    # For the methods section of a paper, with marks such as [kvalheim1989] from references.py.
+    # Sentences for the methods section of a paper. A source goes inside double square brackets,
+    # in full, and the report turns it into a numbered reference.
     methods: tuple[str, ...] = ()
     settings: tuple[tuple[str, str], ...]  # in words, for the page and for every export
     panels: tuple[Panel, ...]

@@ -105,11 +105,14 @@ class Refitter:
 
     def importance(self, net: Batch, n_components: int) -> Importance:
         """Fit a step's model, and return its measures for the predictors."""
-        whole = Importance.accumulate(net, components(net, n_components))
-        own = {name: getattr(whole, name)[:, self.predictors] for name in PER_VARIABLE}
-        # VIP is relative to the average variable, and the covariates' columns must not count.
-        own["vip"] = own["vip"] * np.sqrt(self.chain.n_features / self.data.n_features)
-        return replace(whole, **own)
+        return next(self.importances(net, [n_components]))
+
+    def importances(self, net: Batch, counts: Sequence[int]) -> Iterator[Importance]:
+        for whole in Importance.at_counts(net, components(net, counts[-1]), counts):
+            own = {name: getattr(whole, name)[:, self.predictors] for name in PER_VARIABLE}
+            # VIP is relative to the average variable, and the covariates' columns must not count.
+            own["vip"] = own["vip"] * np.sqrt(self.chain.n_features / self.data.n_features)
+            yield replace(whole, **own)
 
     def _principal_weights(self, scaled: Batch, place: slice, n_components: int) -> Floats:
         weights = np.zeros((n_components, *scaled.factor.shape))

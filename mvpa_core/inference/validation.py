@@ -1,5 +1,6 @@
 """Monte Carlo validation of an adjusted model, with the adjustment redone in every split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -94,14 +95,14 @@ class _ChainMonteCarlo(MonteCarlo):
         return MonteCarlo.errors(sized, numbers, max_components, progress)
 
     def importance(
-        self, numbers: range, n_components: int, progress: Progress | None
-    ) -> Importance:
+        self, numbers: range, counts: Sequence[int], progress: Progress | None
+    ) -> list[Importance]:
         nets = (
             self.refitter.last_step(self.splits.masks(chunk))
-            for chunk in chunks(numbers, self._size(n_components), progress)
+            for chunk in chunks(numbers, self._size(counts[-1]), progress)
         )
         return Importance.stack(
-            (self.refitter.importance(net, n_components) for net in nets), len(numbers)
+            (self.refitter.importances(net, counts) for net in nets), len(numbers)
         )
 
     def _size(self, n_components: int) -> int:

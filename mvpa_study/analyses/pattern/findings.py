@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mvpa_study.analyses import method_text
 from mvpa_study.analyses.covariate_panels import correlation_panel, score_panel
 from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pattern.summary import cautions, headlines, summary
@@ -35,9 +36,22 @@ def pattern_findings(result: PatternResult) -> Findings:
         headlines=tuple(headlines(result)),
         summary=tuple(summary(result)),
         cautions=tuple(cautions(result)),
+        methods=tuple(_methods(result)),
         settings=tuple(result.settings.in_words()),
         panels=tuple(panel for panel in panels if panel),
     )
+
+
+def _methods(result: PatternResult) -> list[str]:
+    settings = result.settings
+    return [
+        f"The association of {result.outcome} with {method_text.predictors_text(settings)} was "
+        f"studied by multivariate pattern analysis {method_text.MVPA_PAPER}.",
+        method_text.sample_text(result.sample, standardize=settings.standardize),
+        *method_text.adjustment_text(result.adjustments),
+        *method_text.validation_text(settings, result.models),
+        method_text.pattern_text(settings),
+    ]
 
 
 def _heading(result: PatternResult, step: int) -> str:

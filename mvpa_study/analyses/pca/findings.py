@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mvpa_study.analyses import method_text
 from mvpa_study.analyses.pca.compute import PCAResult
 from mvpa_study.analyses.pca.views import BAR_KINDS, LOADING_KINDS, NO_COLOUR
 from mvpa_study.panels import (
@@ -36,7 +37,7 @@ def pca_findings(result: PCAResult) -> Findings:
     ]
     if len(names) < min(settings.n_components, len(variables)):
         summary.append(f"The data have only {counted(len(names), 'component')}.")
-    group_of = settings.group_of
+    group_of, covariates = settings.group_of, [each.in_words for each in settings.covariates]
     return Findings(
         title="Principal components",
         headlines=(
@@ -48,6 +49,16 @@ def pca_findings(result: PCAResult) -> Findings:
         ),
         summary=tuple(summary),
         cautions=(*prepared.sample.cautions, *prepared.notes),
+        methods=(
+            f"Principal component analysis was applied to {method_text.predictors_text(settings)}"
+            + f", after projecting out {listed(covariates, 40)}" * bool(covariates)
+            + ".",
+            method_text.sample_text(
+                prepared.sample,
+                standardize=settings.standardize,
+                keeps_net_scale=adjusted and not settings.rescale_net,
+            ),
+        ),
         settings=tuple(settings.in_words()),
         panels=(_scree_panel(result, names, whole), *_panels(names), *prepared.sample.panels),
         arrays={

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mvpa_study.analyses import method_text
 from mvpa_study.analyses.covariate_panels import correlation_panel, score_panel, variance_view
 from mvpa_study.analyses.pls.views import validation_view
 from mvpa_study.analyses.projection.compute import ProjectionResult
@@ -56,6 +57,13 @@ def projection_findings(result: ProjectionResult) -> Findings:
             *prepared.sample.cautions,
             *prepared.notes,
             *(n for m in models for n in m.notes),
+        ),
+        methods=(
+            f"Covariate projection {method_text.MVPA_PAPER} was applied to "
+            f"{method_text.predictors_text(settings)}.",
+            method_text.sample_text(prepared.sample, standardize=settings.standardize),
+            *method_text.adjustment_text(result.adjustments),
+            *method_text.validation_text(settings, models),
         ),
         settings=tuple(settings.in_words()),
         panels=tuple(panel for panel in panels if panel),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mvpa_core.checks import Floats
+from mvpa_study.analyses import method_text
 from mvpa_study.analyses.covariate_panels import variance_view
 from mvpa_study.analyses.pls.views import error_bars_view, validation_view
 from mvpa_study.analyses.pls.wording import reliability_cautions, strongest_associations
@@ -32,10 +33,27 @@ def pls_findings(result: PLSResult) -> Findings:
         headlines=tuple(_headlines(result)),
         summary=tuple(_summary(result)),
         cautions=tuple(_cautions(result)),
+        methods=tuple(_methods(result)),
         settings=tuple(result.settings.in_words()),
         panels=tuple(panel for panel in panels if panel),
         arrays=pattern_arrays(result) | _equation(result),
     )
+
+
+def _methods(result: PLSResult) -> list[str]:
+    settings, prepared, validated = result.settings, result.prepared, result.validated
+    fixed = f"It had {counted(result.fit.n_components, 'component')}, and was not validated."
+    return [
+        f"{result.outcome} was modelled on {method_text.predictors_text(settings)} by partial "
+        f"least squares (PLS) regression {method_text.MVPA_PAPER}.",
+        method_text.sample_text(
+            prepared.sample,
+            standardize=settings.standardize,
+            keeps_net_scale=not prepared.rescale_in_splits,
+        ),
+        *(method_text.validation_text(settings, [validated]) if validated else [fixed]),
+        method_text.pattern_text(settings, with_limits=bool(validated)),
+    ]
 
 
 def _equation(result: PLSResult) -> dict[str, Floats]:
