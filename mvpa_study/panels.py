@@ -16,18 +16,6 @@ Role = Literal[
     "label", "group", "facet", "position", "value", "low", "high", "inner_low", "inner_high", "fit",
     "rest", "share", "shade",
 ]  # fmt: skip
-ChartKind = Literal[
-    "bars",
-    "stacked",
-    "heatmap",
-    "gaps",
-    "validation",
-    "histograms",
-    "quantiles",
-    "scatter",
-    "scree",
-    "overlay",
-]
 
 
 class Column(Record):
@@ -65,7 +53,7 @@ class Scatter(Record):
 
 
 class Chart(Record):
-    kind: ChartKind
+    kind: str  # names its drawing in mvpa_study.figures
     axis_title: str = ""
     colours: dict[str, str] = Field(default_factory=dict)  # by group, or by part of a stack
     reference: float | None = None  # a cut-off to draw as a line

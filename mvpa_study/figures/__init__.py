@@ -1,30 +1,22 @@
 """Drawing a view's table as a Plotly figure. Figures compute no statistics.
 
 They are plain dictionaries, because Plotly's validating classes take longer than the drawing.
+A chart of the kind "bars" is drawn by the function bars_figure, in any module of this package.
 """
 
-from mvpa_study.figures.bars import bar_figure, overlay_figure, stacked_figure
-from mvpa_study.figures.heatmap import gaps_figure, heatmap_figure
-from mvpa_study.figures.multiples import histograms_figure, quantiles_figure
-from mvpa_study.figures.scatter import scatter_figure
-from mvpa_study.figures.scree import scree_figure
+import importlib
+import pkgutil
+
 from mvpa_study.figures.template import Figure, Style
-from mvpa_study.figures.validation import validation_figure
 from mvpa_study.panels import View
 
 __all__ = ["Figure", "Style", "draw"]
 
 DRAWINGS = {
-    "bars": bar_figure,
-    "stacked": stacked_figure,
-    "heatmap": heatmap_figure,
-    "overlay": overlay_figure,
-    "scatter": scatter_figure,
-    "scree": scree_figure,
-    "gaps": gaps_figure,
-    "histograms": histograms_figure,
-    "quantiles": quantiles_figure,
-    "validation": validation_figure,
+    name.removesuffix("_figure"): function
+    for module in pkgutil.iter_modules(__path__)
+    for name, function in vars(importlib.import_module(f"{__name__}.{module.name}")).items()
+    if name.endswith("_figure")
 }
 
 

@@ -16,7 +16,7 @@ SYMBOLS = ["circle", "square", "diamond", "triangle-up"]
 DRAWN_ROLES = ("value", "low", "high", "fit")
 
 
-def bar_figure(view: View, chart: Chart, style: Style) -> Figure:
+def bars_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw one facet per heading, with the bars coloured by group."""
     facets = _facets(view, chart, style, [column.heading for column in view.having("value")])
     groups = np.array(

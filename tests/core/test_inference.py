@@ -78,7 +78,9 @@ def test_each_split_is_the_chain_redone_on_its_own_rows(n_features, standardize)
             assert found.errors[split, count] == pytest.approx(np.sqrt(np.mean(errors**2)))
             assert absolute.errors[split, count] == pytest.approx(np.abs(errors).mean())
         for measure in (SF, "multivariate_correlation", "vip", "smc", "loadings"):
-            assert found.importance(measure, 3)[split] == pytest.approx(fit.importance(measure))
+            to_all_rows = (N_ROWS - 2) / (rows.sum() - 2) if measure == "smc" else 1
+            expected = to_all_rows * fit.importance(measure)
+            assert found.importance(measure, 3)[split] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("n_features", [6, 120])
