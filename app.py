@@ -21,16 +21,16 @@ from platformdirs import user_data_path
 if TYPE_CHECKING:
     from dash import Dash
 
-    from mvpa_study.jobs.pool import LocalPool
+    from mvpa_study.jobs.job import Pool
 
 SERVER_THREADS = 8
 
 
-def create_app(data_folder: Path, pool: "LocalPool") -> "Dash":
+def create_app(data_folder: Path, pool: "Pool") -> "Dash":
     """Build the app. Dash registers pages and callbacks globally, so call this once per process."""
     from dash import Dash
 
-    from components import dataset_download, session, shell, upload
+    from components import dataset_download, report_routes, session, shell, upload
     from components.notices import show_error
 
     here = Path(__file__).parent
@@ -53,6 +53,7 @@ def create_app(data_folder: Path, pool: "LocalPool") -> "Dash":
         importlib.import_module(f"pages.{page.name}")
     session.attach(app.server, data_folder, pool)
     upload.attach(app.server)
+    report_routes.attach(app.server)
     dataset_download.attach(app.server)
     app.layout = shell.layout
     return app
@@ -88,14 +89,25 @@ def serve(host: str, port: int, *, open_browser: bool) -> None:
 
 
 def check(file: Path) -> None:
-    from mvpa_core import DataError
     from mvpa_study import read_table
     from mvpa_study.checkup import checkup_text
 
-    try:
-        print(checkup_text(read_table(file)))
-    except DataError as problem:
-        sys.exit(str(problem))
+    print(checkup_text(read_table(file)))
+
+
+def run(study: Path, out: Path, data: Path | None, *, personal: bool) -> None:
+    from tqdm import tqdm
+
+    from mvpa_study.running import run_study
+
+    with tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:24}| {desc:.70}", leave=False) as bar:
+
+        def report(fraction: float, message: str) -> None:
+            bar.n = fraction
+            bar.set_description_str("".join(filter(str.isprintable, message)))
+
+        files = run_study(study, out, data=data, personal=personal, report=report)
+    print(f"Wrote report.html, results.xlsx and {len(files) - 2} CSV files to {out}")
 
 
 def main() -> None:
@@ -107,16 +119,28 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     checking = commands.add_parser("check", help="print how a file reads, and its problems")
     checking.add_argument("file", type=Path, metavar="FILE")
+    running = commands.add_parser("run", help="run a saved or TOML study, and write its report")
+    running.add_argument("study", type=Path, metavar="STUDY")
+    running.add_argument("--out", type=Path, metavar="DIR", required=True, help="made if need be")
+    running.add_argument("--data", type=Path, metavar="FILE", help="replaces the first data file")
+    running.add_argument("--personal", action="store_true", help="include values of individuals")
     arguments = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every name
         sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A page load sends more requests at once than there are threads, which is harmless.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    if arguments.command == "check":
-        check(arguments.file)
-    else:
-        serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    from mvpa_core import DataError
+
+    try:
+        if arguments.command == "check":
+            check(arguments.file)
+        elif arguments.command == "run":
+            run(arguments.study, arguments.out, arguments.data, personal=arguments.personal)
+        else:
+            serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    except (DataError, OSError) as problem:
+        sys.exit(str(problem))
 
 
 if __name__ == "__main__":

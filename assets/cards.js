@@ -17,7 +17,7 @@ document.addEventListener("click", ({ target }) => {
   const format = target.closest("[data-image]")?.dataset.image;
   const card = target.closest(".result-card");
   const plot = format && card.querySelector(".js-plotly-plot");
-  if (!plot) return;
+  if (!plot || format === "publication") return;
   window.Plotly.downloadImage(plot, {
     format,
     filename: card.id.replace("panel-", ""),

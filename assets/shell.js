@@ -17,8 +17,9 @@ window.dash_clientside.shell = {
   // Changes only when other cells or names are to be shown, so that editing a setting never rebuilds a tab.
   activeRecipe(study, previous) {
     const active = study.datasets.find((dataset) => dataset.id === study.active_id);
-    const names = study.datasets.map((dataset) => dataset.name);
-    const recipe = JSON.stringify([active?.id, active?.options, active?.steps, names]);
+    const names = [study, ...study.datasets].map(({ name }) => name);
+    const { editsElsewhere } = window.dash_clientside.studies;
+    const recipe = JSON.stringify([active?.id, active?.options, active?.steps, names, editsElsewhere]);
     return recipe === previous ? window.dash_clientside.no_update : recipe;
   },
   // Dash also calls back when controls are drawn, and then names several or gives no value.

@@ -3,13 +3,14 @@
 (() => {
   const dropZone = () => document.querySelector(".drop-zone");
   let request = null;
+  let chosenUrl; // of a button that sends its file elsewhere than the zone does
 
   function show(zone, state, error = "") {
     zone.dataset.state = state;
     zone.querySelector(".upload-error").textContent = error;
   }
 
-  function upload(zone, file) {
+  function upload(zone, file, url = zone.dataset.url) {
     if (!file || request) return;
     const limit = Number(zone.dataset.mostBytes);
     if (file.size > limit) {
@@ -21,15 +22,16 @@
     show(zone, "busy");
 
     request = new XMLHttpRequest();
-    request.open("POST", zone.dataset.url);
+    request.open("POST", url);
     request.responseType = "json";
     request.setRequestHeader("X-File-Name", encodeURIComponent(file.name));
     request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / (total || 1));
     request.onabort = () => show(zone, "");
     request.onerror = () => show(zone, "", "The upload was interrupted. Please try again.");
     request.onload = () => {
-      const { study, error } = request.response ?? { error: "The server refused the file." };
+      const { study, open, error } = request.response ?? { error: "The server refused the file." };
       show(zone, "", error);
+      if (open) window.dash_clientside.studies.open(open);
       if (study) window.dash_clientside.set_props(zone.dataset.store, { data: study });
     };
     request.onloadend = () => (request = null);
@@ -40,12 +42,13 @@
   const chooser = Object.assign(document.createElement("input"), { type: "file", hidden: true });
   document.body.append(chooser);
   chooser.addEventListener("change", () => {
-    if (dropZone()) upload(dropZone(), chooser.files[0]);
+    if (dropZone()) upload(dropZone(), chooser.files[0], chosenUrl);
     chooser.value = "";
   });
 
   document.addEventListener("click", ({ target }) => {
-    const action = target.closest("[data-upload]")?.dataset.upload;
+    const { upload: action, url } = target.closest("[data-upload]")?.dataset ?? {};
+    if (action) chosenUrl = url;
     if (action === "cancel") request?.abort();
     if (action === "choose") Object.assign(chooser, { accept: dropZone().dataset.accept }).click();
   });

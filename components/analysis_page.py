@@ -147,7 +147,17 @@ FORM_STATE = [State(FIELDS, "id"), State(STUDY, "data"), State(KIND, "data")]
 
 def _save(kind: str, study: StudyData, typed: dict[str, Any]) -> tuple[Any, Any]:
     page = PAGES[kind]
-    return edit_settings(page.method, study, lambda settings: page.apply_form(settings, typed))
+    shown = page.method.settings_of(active_dataset(study))
+
+    def apply(latest: Any) -> Any:
+        # A field left as this page shows it must not undo what another computer has just saved.
+        edited = {n: v for n, v in typed.items() if page.apply_form(shown, {n: v}) != shown}
+        changed = page.apply_form(latest, typed)
+        if len(typed) > 1 and changed != page.apply_form(latest, edited):
+            raise DataError("These settings were changed in another window. Reload to see them.")
+        return changed
+
+    return edit_settings(page.method, study, apply)
 
 
 def _start(kind: str, study: StudyData) -> tuple[StudyData, dict[str, Any] | None]:

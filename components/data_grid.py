@@ -1,14 +1,12 @@
 """The one look of all grids, and tables of results."""
 
-import math
 from itertools import groupby
 from typing import Any
 
 import dash_ag_grid as dag
 from dash import html
 
-from mvpa_study.panels import Column, View
-from mvpa_study.phrases import number
+from mvpa_study.panels import Column, View, cell_text
 
 # Up to this many cells, a plain table draws faster than a grid and shows everything at once.
 MOST_PLAIN_CELLS = 450
@@ -41,14 +39,6 @@ def grid(
         style={"height": height},
         className="grid",
         **props,
-    )
-
-
-def cell_text(value: str | float, spec: str | None = None) -> str:
-    if isinstance(value, str):
-        return value
-    return (
-        "" if math.isnan(value) else number(value, spec or (".7g" if abs(value) < 1e5 else ".15g"))
     )
 
 

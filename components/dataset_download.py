@@ -4,13 +4,11 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-import dash
 import flask
 from dash import html
 
 from components.controls import menu
-from components.session import workspace
-from mvpa_core import DataError
+from components.session import file_address, workspace
 from mvpa_study.document import Dataset
 from mvpa_study.export import fits_workbook, table_as_delimited, table_as_workbook
 from mvpa_study.tables.outline import Outline
@@ -27,7 +25,7 @@ def download_menu(dataset: Dataset, outline: Outline) -> html.Details:
     items: list[Any] = [
         html.A(
             text,
-            href=dash.get_relative_path(ROUTE.format(dataset.id, kind)),
+            href=file_address(ROUTE.format(dataset.id, kind)),
             download="",
             className="menu-item",
         )
@@ -46,13 +44,9 @@ def attachment(content: Any, name: str, suffix: str) -> flask.Response:
 
 
 def _send(dataset_id: str, kind: str) -> flask.Response:
-    try:
-        dataset = workspace().load().dataset(dataset_id)
-        table = workspace().table(dataset)
-        table.outline.check_complete()
-        if kind != "xlsx":
-            pieces = table_as_delimited(table, "," if kind == "csv" else "\t")
-            return attachment(pieces, dataset.name, kind)
+    dataset = workspace().load().dataset(dataset_id)
+    table = workspace().table(dataset)
+    table.outline.check_complete()
+    if kind == "xlsx":
         return attachment(table_as_workbook(table, dataset.in_words), dataset.name, kind)
-    except DataError as problem:
-        return flask.Response(str(problem), status=404, mimetype="text/plain")
+    return attachment(table_as_delimited(table, "," if kind == "csv" else "\t"), dataset.name, kind)

@@ -8,7 +8,7 @@ from dash import Input, Output, State, callback, dcc, html
 from dash.exceptions import PreventUpdate
 
 from components.column_menu import long_menu, menu_options
-from components.data_grid import cell_text, grid
+from components.data_grid import grid
 from components.session import (
     STUDY,
     StudyData,
@@ -19,6 +19,7 @@ from components.session import (
 )
 from mvpa_core import DataError
 from mvpa_study.document import Dataset
+from mvpa_study.panels import cell_text
 from mvpa_study.phrases import counted, quoted
 from mvpa_study.tables.outline import KIND_NAMES, ColumnInfo, Outline
 from mvpa_study.tables.table import take

@@ -50,6 +50,7 @@ DEFAULT_OPTIONS = {
     "smallest": None,
     "by_size": False,
 }
+IMAGE_KINDS = {"svg": "Figure as SVG", "png": "Figure as PNG", "publication": "For publication…"}
 FILE_KINDS = {
     "csv": "Table as CSV",
     "tsv": "Table as TSV",
@@ -60,9 +61,17 @@ FILE_KINDS = {
 
 def card_support() -> list[Any]:
     """What the cards of a page share. SHOWN_JOB holds the handle of the result on show."""
-    # An unseen graph makes the browser load Plotly while the user is still choosing settings.
-    warm_up = html.Div(dcc.Graph(config=GRAPH_CONFIG), hidden=True)
-    return [dcc.Store(id=SHOWN_JOB), dcc.Download(id=DOWNLOAD), dcc.Store(id=CLIPBOARD), warm_up]
+    return [
+        dcc.Store(id=SHOWN_JOB),
+        dcc.Download(id=DOWNLOAD),
+        dcc.Store(id=CLIPBOARD),
+        load_plotly(),
+    ]
+
+
+def load_plotly() -> html.Div:
+    """An unseen graph makes the browser load Plotly before it is needed."""
+    return html.Div(dcc.Graph(config=GRAPH_CONFIG), hidden=True)
 
 
 def part(name: str, panel: Any, item: Any = "") -> dict[str, Any]:
@@ -196,8 +205,8 @@ def _options_menu(key: str, chart: Chart) -> html.Details:
 
 def _download_menu(key: str, *, figure: bool) -> html.Details:
     images = [
-        html.Button(f"Figure as {kind.upper()}", className="menu-item", **data(image=kind))
-        for kind in (("svg", "png") if figure else ())
+        html.Button(text, className="menu-item", **data(image=kind))
+        for kind, text in (IMAGE_KINDS if figure else {}).items()
     ]
     files = [
         html.Button(text, className="menu-item", id=part("file", key, kind))

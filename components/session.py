@@ -9,9 +9,10 @@ import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
+from urllib.parse import urlencode
 
 import flask
-from dash import Output
+from dash import Output, get_relative_path
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 
@@ -19,12 +20,14 @@ from components.notices import tell
 from mvpa_core import DataError
 from mvpa_study.document import Dataset, Study
 from mvpa_study.faults import explain_fault
-from mvpa_study.jobs.pool import LocalPool
+from mvpa_study.jobs.job import Pool
+from mvpa_study.storage.owner import Owner
 from mvpa_study.storage.workspace import Workspace
 
 STUDY = "study"
 # Edits arrive here, in any order, and the shell passes the newest on to STUDY.
 EDITED_STUDY = "edited-study"
+OPEN_STUDY = "open-study"  # write a study's id here to switch this tab to it
 StudyData: TypeAlias = dict[str, Any]
 
 COOKIE = "mvpa_owner"
@@ -32,18 +35,31 @@ COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow; each visit 
 STATIC_PATHS = ("/assets/", "/_dash-component-suites/")
 
 
-def attach(server: flask.Flask, data_folder: Path, job_pool: LocalPool) -> None:
+def attach(server: flask.Flask, data_folder: Path, job_pool: Pool) -> None:
     server.extensions["mvpa"] = (data_folder, job_pool)
     server.after_request(_keep_private)
     server.register_error_handler(Exception, _answer_fault)
 
 
-def workspace() -> Workspace:
-    return Workspace.of_owner(flask.current_app.extensions["mvpa"][0], _owner_secret())
+def owner() -> Owner:
+    return Owner.of_secret(flask.current_app.extensions["mvpa"][0], _owner_secret())
 
 
-def pool() -> LocalPool:
-    job_pool: LocalPool = flask.current_app.extensions["mvpa"][1]
+def workspace(*, or_latest: bool = False) -> Workspace:
+    """The study that the request names (assets/studies.js), or else the one changed last."""
+    named = flask.request.args.get("study") or flask.request.headers.get("X-Study")
+    if not named or (or_latest and not owner().has(named)):
+        return owner().latest()
+    return owner().workspace(named)
+
+
+def file_address(route: str, **query: str) -> str:
+    """For links and frames, which cannot send the header that names the study."""
+    return f"{get_relative_path(route)}?{urlencode(query | {'study': workspace().folder.name})}"
+
+
+def pool() -> Pool:
+    job_pool: Pool = flask.current_app.extensions["mvpa"][1]
     return job_pool
 
 
@@ -106,11 +122,13 @@ def _owner_secret() -> str:
     return str(flask.g.setdefault("new_secret", secrets.token_hex(32)))
 
 
-def _answer_fault(fault: Exception) -> HTTPException | tuple[flask.Response, int]:
+def _answer_fault(fault: Exception) -> HTTPException | flask.Response:
     """Stand in for Flask's own handler, which would log the fault's message and any data in it."""
     if isinstance(fault, HTTPException):
         return fault
-    return flask.jsonify(error=explain_fault(fault)), 500
+    if isinstance(fault, DataError):
+        return flask.Response(str(fault), status=400, mimetype="text/plain")
+    return flask.Response(explain_fault(fault), status=500, mimetype="text/plain")
 
 
 def _keep_private(response: flask.Response) -> flask.Response:

@@ -12,6 +12,7 @@ from components.controls import field, icon, select
 from components.notices import notice, toast
 from components.session import (
     EDITED_STUDY,
+    OPEN_STUDY,
     STUDY,
     StudyData,
     edit_study,
@@ -49,7 +50,7 @@ def register_tab(
 
 def layout() -> html.Div:
     try:
-        study = workspace().load()
+        study = workspace(or_latest=True).load()
     except DataError as problem:
         return html.Div(notice(str(problem)), className="content")
     brand = html.Div(
@@ -65,6 +66,7 @@ def layout() -> html.Div:
             dcc.Store(id=STUDY, data=study.model_dump(mode="json")),
             dcc.Store(id=EDITED_STUDY),
             dcc.Store(id=RECIPE),
+            dcc.Store(id=OPEN_STUDY),
             dcc.Location(id=LOCATION, refresh="callback-nav"),
             sidebar,
             html.Main(dash.page_container, className="content"),
@@ -101,15 +103,20 @@ clientside_callback(
     Input(STUDY, "data"),
     State(RECIPE, "data"),
 )
+clientside_callback(ClientsideFunction("studies", "announce"), Input(STUDY, "data"))
+clientside_callback(
+    ClientsideFunction("studies", "open"), Input(OPEN_STUDY, "data"), prevent_initial_call=True
+)
 
 
 @callback(Output(DATASET_BOX, "children"), Input(RECIPE, "data"), State(STUDY, "data"))
 def show_active_dataset(_recipe: str, data: StudyData) -> Any:
     study = read_study(data)
+    title = html.Span(study.name, className="study-name", title=study.name)
     if study.active is None:
-        return html.Span("No data yet", className="hint")
+        return [title, html.Span("No data yet", className="hint")]
     names = {dataset.id: dataset.name for dataset in study.datasets}
-    return field("Dataset", select(names, study.active.id, id=SWITCH), _size(study))
+    return [title, field("Dataset", select(names, study.active.id, id=SWITCH), _size(study))]
 
 
 def _size(study: Study) -> str:

@@ -40,13 +40,12 @@ from mvpa_study.document import Study
 from mvpa_study.fields import named_columns
 from mvpa_study.figures import Style
 from mvpa_study.history import with_step
-from mvpa_study.steps.recipe import Join, apply_step
+from mvpa_study.steps.recipe import STEP_TYPES, Join, apply_step
 from mvpa_study.steps.step import Step, Unfinished
 
 FORM, OPERATION, FIELDS = "step", "step-operation", "step-fields"
 PREVIEW, APPLY, MESSAGE = "step-preview", "step-apply", "step-message"
 FORM_FIELDS = every_setting(FORM)
-STEP_TYPES: dict[str, type[Step]] = {}
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,6 @@ class StepPage:
     title: str
     purpose: str
     operations: Mapping[str, Mapping[str, type[Step]]]
-
-    def __post_init__(self) -> None:
-        STEP_TYPES.update(
-            {_key(t): t for types in self.operations.values() for t in types.values()}
-        )
 
     def layout(self, study: StudyData | None = None, step: str = "", **_query: Any) -> html.Div:
         heading = page_heading(self.title, self.purpose)

@@ -5,9 +5,10 @@ from typing import Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from mvpa_core import DataError
+from mvpa_study.fields import column_field, columns_field
 from mvpa_study.phrases import quoted, unused_name
 from mvpa_study.records import Handle, Name, Record, new_handle
-from mvpa_study.steps.recipe import AnyStep, Recipe
+from mvpa_study.steps.recipe import AnyStep, Join, Recipe, Source
 from mvpa_study.tables.groups import Group
 
 MOST_KEPT = 12
@@ -26,6 +27,11 @@ class Analysis(Record):
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     # The last run that finished stays until a later one does, so cancelling loses nothing.
     runs: tuple[Run, ...] = ()
+    to_run: bool = False  # it had a result before the study was saved to a file
+
+    @property
+    def is_wanted(self) -> bool:
+        return self.to_run or bool(self.runs)
 
 
 class UndoneStep(Record):
@@ -68,8 +74,19 @@ class Dataset(Recipe):
         return self.changed(groups=[group for group in self.groups if group.name != name])
 
 
+class ReportOptions(Record):
+    columns: tuple[Name, ...] = columns_field(
+        "Participant table", "variables", blank="The main variables in use"
+    )
+    by: Name | None = column_field("Split that table by", "variables", blank="Nothing")
+    included: dict[str, bool] = Field(default_factory=dict)  # by "<dataset id>-<kind>"
+
+
 class Study(Record):
     format_version: Literal[1] = 1
+    id: Handle = Field(default_factory=new_handle)
+    name: Name = Field(default="My study", title="Name")
+    report: ReportOptions = ReportOptions()
     revision: int = 0  # counts the saved edits
     datasets: tuple[Dataset, ...] = ()
     active_id: Handle | None = None
@@ -86,8 +103,17 @@ class Study(Record):
     def active(self) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.id == self.active_id), None)
 
+    @property
+    def sources(self) -> list[Source]:
+        """Every file that the study needs, or would need for a step that can be redone."""
+        found = []
+        for dataset in (*self.datasets, *self.kept):
+            restorable = [undone.step for undone in dataset.undone if isinstance(undone.step, Join)]
+            found += [*dataset.sources(), *(s for join in restorable for s in join.other.sources())]
+        return list(dict.fromkeys(found))
+
     def dataset(self, dataset_id: str) -> Dataset:
-        for dataset in self.datasets:
+        for dataset in (*self.datasets, *self.kept):
             if dataset.id == dataset_id:
                 return dataset
         raise DataError("That dataset has been removed. Reload the page to continue.")
@@ -104,7 +130,11 @@ class Study(Record):
         return self.with_dataset(self.dataset(dataset_id).changed(name=name))
 
     def with_dataset(self, dataset: Dataset) -> Self:
-        return self.changed(datasets=[dataset if d.id == dataset.id else d for d in self.datasets])
+        datasets, kept = (
+            [dataset if each.id == dataset.id else each for each in of]
+            for of in (self.datasets, self.kept)
+        )
+        return self.changed(datasets=datasets, kept=kept)
 
     def without_dataset(self, dataset_id: str) -> Self:
         others = [dataset for dataset in self.datasets if dataset.id != dataset_id]

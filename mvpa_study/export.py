@@ -28,12 +28,14 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def to_delimited(view: View, separator: str) -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_guarded, row) for row in _rows(view))
+    csv.writer(text, delimiter=separator).writerows(map(_guarded, row) for row in view_rows(view))
     return text.getvalue()
 
 
 def to_workbook(view: View, settings: Iterable[tuple[str, str]]) -> bytes:
-    return workbook_of({"Table": _rows(view), "Settings": [*settings, ("Reading", view.reading)]})
+    return workbook_of(
+        {"Table": view_rows(view), "Settings": [*settings, ("Reading", view.reading)]}
+    )
 
 
 def table_as_delimited(table: Table, separator: str) -> Iterator[bytes]:
@@ -78,6 +80,10 @@ def workbook_of(sheets: Mapping[str, Iterable[Iterable[Cell]]]) -> bytes:
     return file.getvalue()
 
 
+def xml_safe(text: str) -> str:
+    return str(ILLEGAL_CHARACTERS_RE.sub(" ", text))
+
+
 def _row_blocks(table: Table) -> Iterator[slice]:
     size = max(200, BLOCK_CELLS // len(table.cells))
     return (slice(start, start + size) for start in range(0, table.outline.n_rows, size))
@@ -88,7 +94,7 @@ def _guarded(cell: CellT) -> CellT | str:
     return "'" + cell if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
 
 
-def _rows(view: View) -> Iterator[list[Cell]]:
+def view_rows(view: View) -> Iterator[list[Cell]]:
     yield [column.full_title for column in view.columns]
     for row in zip(*(column.values for column in view.columns), strict=True):
         yield [_plain(value) for value in row]
@@ -113,7 +119,7 @@ def _add_sheet(workbook: Workbook, title: str, rows: Iterable[Iterable[Cell]]) -
     def cell(value: Cell) -> object:
         if value is None or (not isinstance(value, str) and math.isfinite(value)):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
+        text = WriteOnlyCell(sheet, xml_safe(str(value)))
         text.data_type = "s"  # or openpyxl stores text that starts with "=" as a formula
         return text
 

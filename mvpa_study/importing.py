@@ -7,7 +7,8 @@ from typing import IO
 from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
 from mvpa_study.document import Dataset, Study
-from mvpa_study.example import EXAMPLE_NAME, simulate_cohort
+from mvpa_study.example import EXAMPLE_NAME, example_groups, simulate_cohort
+from mvpa_study.steps.recipe import Source
 from mvpa_study.storage.workspace import Workspace
 from mvpa_study.tables.outline import Outline
 
@@ -49,6 +50,11 @@ def _with_earlier_work(dataset: Dataset, earlier: Dataset, outline: Outline) -> 
     return dataset
 
 
+def add_example_source(workspace: Workspace) -> Source:
+    content = io.BytesIO(simulate_cohort()[0].to_csv(index=False).encode())
+    return workspace.add_source("simulated cohort.csv", content, simulated=True)
+
+
 def with_example(study: Study, workspace: Workspace) -> Study:
     """Make the simulated cohort active, with every analysis set up.
 
@@ -60,10 +66,9 @@ def with_example(study: Study, workspace: Workspace) -> Study:
             method.settings_of(dataset) == method.example() for method in METHODS.values()
         ):
             return study.changed(active_id=dataset.id)
-    table, groups = simulate_cohort()
-    content = io.BytesIO(table.to_csv(index=False).encode())
-    source = workspace.add_source("simulated cohort.csv", content, simulated=True)
-    dataset = Dataset(name=EXAMPLE_NAME, source=source, groups=tuple(groups))
+    dataset = Dataset(
+        name=EXAMPLE_NAME, source=add_example_source(workspace), groups=example_groups()
+    )
     for method in METHODS.values():
         dataset = method.with_settings(dataset, method.example())
     return study.with_new_dataset(dataset)

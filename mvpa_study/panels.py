@@ -3,12 +3,14 @@
 A figure is not stored. It is drawn from a view's table, so figure, table and file cannot disagree.
 """
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
+from mvpa_study.phrases import number
 from mvpa_study.records import Record
 
 # What a column is to the figure. "rest" is what the values leave, and "fit" is a second estimate.
@@ -117,6 +119,14 @@ class Panel(Record):
     personal: bool = False  # names people or shows their values, so a report needs leave to use it
 
 
+def cell_text(value: str | float, spec: str | None = None) -> str:
+    if isinstance(value, str):
+        return value
+    if math.isnan(value):
+        return ""
+    return number(value, spec or (".7g" if abs(value) < 1e5 else ".15g"))
+
+
 class Headline(Record):
     value: str
     label: str
@@ -136,3 +146,11 @@ class Findings(Record):
     panels: tuple[Panel, ...]
     # By name, the NumPy arrays that views are made from on demand.
     arrays: dict[str, Any] = Field(default_factory=dict, exclude=True)
+
+    @property
+    def n_rows(self) -> int | None:
+        """How many rows were analysed, where the first headline says so."""
+        first = self.headlines[0] if self.headlines else None
+        return (
+            int(first.value.replace(",", "")) if first and first.label.startswith("rows ") else None
+        )

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from mvpa_core import DataError
 
 # Handles name files, so nothing but hexadecimal digits may pass for one.
-Handle = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24}$")]
+HANDLE_PATTERN = r"^[0-9a-f]{24}$"
+Handle = Annotated[str, StringConstraints(pattern=HANDLE_PATTERN)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
 
 
@@ -19,11 +20,13 @@ class Record(BaseModel):
         frozen=True, extra="forbid", hide_input_in_errors=True, ser_json_inf_nan="constants"
     )
 
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in type(self).model_fields}
+
     def changed(self, **changes: Any) -> Self:
         """Return a validated copy. A refusal names the setting as the user sees it."""
-        fields = {name: getattr(self, name) for name in type(self).model_fields}
         try:
-            return self.model_validate({**fields, **changes})
+            return self.model_validate(self.fields() | changes)
         except ValidationError as invalid:
             error = invalid.errors()[0]
             field = type(self).model_fields.get(str(error["loc"][0])) if error["loc"] else None

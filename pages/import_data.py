@@ -15,7 +15,7 @@ from components.read_options import read_options
 from components.session import STUDY, StudyData, edit_study, read_study, study_output, workspace
 from components.shell import LOCATION, register_tab
 from components.step_list import step_list
-from components.upload import drop_zone
+from components.upload import drop_zone, new_data_button
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.document import Dataset, Study
@@ -54,13 +54,17 @@ def _preview(study: Study, dataset: Dataset) -> list[Any]:
     try:
         table = workspace().table(dataset)
     except DataError as problem:
-        parts = [dataset_header(dataset, None), notice(str(problem)), read_options(dataset, None)]
+        parts = [
+            dataset_header(dataset, None, new_data_button(dataset.source, "primary")),
+            notice(str(problem)),
+            read_options(dataset, None),
+        ]
         return [html.Section(parts, id="import-preview", className="panel")]
     outline, earlier = table.outline, _earlier_file(study)
     join = earlier and button(f"Join to {quoted(earlier.name, 16)}", symbol="link-45deg", id=JOIN)
     onward = tab_link(["Continue to pattern analysis", icon("arrow-right")], "/pattern")
     parts = [
-        dataset_header(dataset, outline, join, onward),
+        dataset_header(dataset, outline, new_data_button(dataset.source, "quiet"), join, onward),
         notice(outline.halt) if outline.halt else None,
         read_options(dataset, workspace().outline(dataset.up_to(0))),
         notice(SIMULATED, "info") if dataset.source.simulated else None,

@@ -55,6 +55,12 @@ class Method(Generic[SettingsT]):
     # By the key of each panel that has menus, a function of Materials and a choice from each.
     views: Mapping[str, Callable[..., View]] = field(default_factory=dict)
 
+    @property
+    def title(self) -> str:
+        return {"pattern": "Pattern analysis", "projection": "Covariate projection"}.get(
+            self.kind, self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()
+        )
+
     def run(self, table: Table, settings: SettingsT, report: Report = silently) -> Findings:
         """A panel with menus comes with the view of their defaults."""
         findings = self.present(self.analyse(table, settings, report))

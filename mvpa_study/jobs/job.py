@@ -7,10 +7,11 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
 from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
+from mvpa_study.analyses.method import Report, silently
 from mvpa_study.document import Dataset
 from mvpa_study.faults import explain_fault
 from mvpa_study.records import Record
@@ -76,7 +77,7 @@ class Job:
         with suppress(FileNotFoundError, PermissionError):  # removed, or open in a reader (Windows)
             write_record(self.folder / "status.json", status)
 
-    def execute(self) -> None:
+    def execute(self, also_report: Report = silently) -> None:
         last_report = 0.0
 
         def progress(fraction: float, message: str) -> None:
@@ -85,6 +86,7 @@ class Job:
                 last_report = time.monotonic()
                 if self.is_cancelled:
                     raise Cancelled
+                also_report(fraction, message)
                 self.report(Status(state="running", fraction=fraction, message=message))
 
         try:
@@ -105,3 +107,14 @@ class Job:
         except Exception as fault:
             if not self.is_cancelled:
                 self.report(Status(state="failed", message=explain_fault(fault)))
+
+
+class Pool(Protocol):
+    """Whatever runs jobs."""
+
+    def submit(self, job: Job) -> None: ...
+
+    def status(self, job: Job, *, patience: float = 0.0) -> Status:
+        """Return the status, at once when the job ends and otherwise after patience seconds."""
+
+    def close(self) -> None: ...

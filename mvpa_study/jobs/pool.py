@@ -36,7 +36,6 @@ class LocalPool:
         future.add_done_callback(lambda _: self._futures.pop(job, None))
 
     def status(self, job: Job, *, patience: float = 0.0) -> Status:
-        """Return the status, at once when the job ends and otherwise after patience seconds."""
         future = self._futures.get(job)
         if future is not None:
             wait([future], timeout=patience)

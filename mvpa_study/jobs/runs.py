@@ -5,8 +5,7 @@ from typing import Any
 
 from mvpa_study.analyses.method import Method
 from mvpa_study.document import Dataset, Run
-from mvpa_study.jobs.job import Job, Request, Status
-from mvpa_study.jobs.pool import LocalPool
+from mvpa_study.jobs.job import Job, Pool, Request, Status
 from mvpa_study.records import fingerprint, new_handle
 from mvpa_study.storage.results import has_result
 from mvpa_study.storage.workspace import Workspace
@@ -30,7 +29,7 @@ class Runs:
 
     method: Method[Any]
     workspace: Workspace
-    pool: LocalPool
+    pool: Pool
 
     def start(self, dataset: Dataset) -> Dataset:
         """Start a job, and return the dataset with it on record. Call this within an edit."""
@@ -51,7 +50,7 @@ class Runs:
         job.create(Request(kind=kind, dataset=dataset))
         self.pool.submit(job)
         finished = [earlier for earlier in runs if earlier.job == standing.result_job]
-        return dataset.with_analysis(kind, runs=[*finished, run])
+        return dataset.with_analysis(kind, runs=[*finished, run], to_run=False)
 
     def is_due(self, dataset: Dataset) -> bool:
         """Tell whether the present data and settings have yet to be run."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias, get_args
 
 from pydantic import Field
 
@@ -35,6 +35,7 @@ class Source(Record):
 
     handle: Handle
     file_name: Name
+    sha256: str
     simulated: bool = False
 
 
@@ -85,6 +86,10 @@ AnyStep: TypeAlias = Annotated[
     | Join,
     Field(discriminator="step"),
 ]
+
+STEP_TYPES: dict[str, type[Step]] = {
+    kind.model_fields["step"].default: kind for kind in get_args(get_args(AnyStep)[0])
+}
 
 
 class Recipe(Record):

@@ -70,8 +70,7 @@ class Rows(Subset):
         self.given("rows")
         if self.n_rows_read not in (None, table.outline.n_rows_read):
             raise DataError(
-                f"The rows were chosen by number in a table of {self.n_rows_read:,} rows, and the "
-                f"file now gives {table.outline.n_rows_read:,}. Choose them again."
+                "The rows were chosen by their numbers in another table. Choose them again."
             )
         kept = table.row_names.find(self.rows) == (self.action == "keep")
         return Change(with_rows(table, kept), rows_in_words(kept))

@@ -1,5 +1,6 @@
-"""One owner's folder: the study document, the uploaded files, cached tables and jobs."""
+"""One study's folder: its document, the uploaded files, cached tables and jobs."""
 
+import hashlib
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +26,7 @@ from mvpa_study.tables.table import Table
 
 # Raise this whenever the same recipe would give other cells or another outline.
 TABLE_CACHE_VERSION = "2"
+DOCUMENT = "study.json"
 HANDLE: TypeAdapter[str] = TypeAdapter(Handle)
 
 
@@ -32,14 +34,9 @@ HANDLE: TypeAdapter[str] = TypeAdapter(Handle)
 class Workspace:
     folder: Path
 
-    @classmethod
-    def of_owner(cls, root: Path, secret: str) -> "Workspace":
-        """The folder is named by a hash, so a look at the disk does not reveal the secret."""
-        return cls(root / "owners" / fingerprint(secret))
-
     def load(self) -> Study:
         try:
-            return Study.model_validate_json((self.folder / "study.json").read_bytes())
+            return Study.model_validate_json((self.folder / DOCUMENT).read_bytes())
         except FileNotFoundError:
             return Study()
         except ValidationError:
@@ -55,24 +52,40 @@ class Workspace:
             after = change(before)
             if after != before:
                 after = after.changed(revision=before.revision + 1)
-                write_record(self.folder / "study.json", after, durable=True)
+                write_record(self.folder / DOCUMENT, after, durable=True)
                 self._remove_unused(before, after)
             return after
 
     def add_source(self, file_name: str, content: IO[bytes], *, simulated: bool = False) -> Source:
-        source = Source(handle=new_handle(), file_name=file_name[-200:], simulated=simulated)
-        path = self._source_path(source)
+        blank = Source(
+            handle=new_handle(), file_name=file_name[-200:], sha256="", simulated=simulated
+        )
+        return blank.changed(sha256=self.store(blank, content))
+
+    def add_file(self, path: Path) -> Source:
+        if not path.is_file():
+            raise DataError(f"There is no file {quoted(path, 200)}.")
+        with path.open("rb") as content:
+            return self.add_source(path.name, content)
+
+    def store(self, source: Source, content: IO[bytes]) -> str:
+        """Write a source's file, and return its SHA-256 digest."""
+        path, digest = self.source_path(source), hashlib.sha256()
         private_folder(self.folder)
         private_folder(path.parent)
         with writing(path, durable=True) as file:
             while block := content.read(1 << 20):
                 file.write(block)
+                digest.update(block)
                 check_bytes(file.tell())
             check_bytes(file.tell())
-        return source
+        return digest.hexdigest()
+
+    def has_source(self, source: Source) -> bool:
+        return self.source_path(source).exists()
 
     def sheet_names(self, source: Source) -> list[str]:
-        return sheet_names(self._source_path(source))
+        return sheet_names(self.source_path(source))
 
     def outline(self, recipe: Recipe) -> Outline:
         return load_outline(self._cached(recipe))
@@ -93,9 +106,11 @@ class Workspace:
         folder = self._table_folder(recipe.recipe)
         if has_table(folder) and not make:
             return folder
-        if not self._source_path(recipe.source).exists():
+        if not self.has_source(recipe.source):
             name = quoted(recipe.source.file_name)
-            raise DataError(f"The file {name} is no longer stored here. Import it again.")
+            raise DataError(
+                f"The file {name} is not stored here. Choose it under “New data” on Import."
+            )
         made = make() if make else None
         with FileLock(private_folder(folder) / "lock"):
             if not has_table(folder):  # another request may have made it meanwhile
@@ -112,13 +127,13 @@ class Workspace:
         if refusal.exists():
             raise DataError(refusal.read_text(encoding="utf-8"))
         try:
-            return read_table(self._source_path(recipe.source), recipe.options)
+            return read_table(self.source_path(recipe.source), recipe.options)
         except DataError as problem:
             with writing(refusal) as file:
                 file.write(str(problem).encode())
             raise
 
-    def _source_path(self, source: Source) -> Path:
+    def source_path(self, source: Source) -> Path:
         return self.folder / "sources" / (source.handle + file_suffix(source.file_name))
 
     def _table_folder(self, recipe: str) -> Path:
@@ -130,7 +145,7 @@ class Workspace:
         # The file as read and the last two stages stay, which makes a new step and Undo quick.
         recipes = {
             stage
-            for dataset in after.datasets
+            for dataset in (*after.datasets, *after.kept)
             for stage in [
                 *(dataset.up_to(n).recipe for n in (0, len(dataset.steps) - 1)),
                 dataset.recipe,
@@ -142,12 +157,8 @@ class Workspace:
                 _remove(path)
 
     def _files_of(self, study: Study) -> set[Path]:
-        paths = set()
-        for dataset in (*study.datasets, *study.kept):
-            restorable = dataset.changed(steps=[undone.step for undone in dataset.undone])
-            paths |= set(map(self._source_path, [*dataset.sources(), *restorable.sources()]))
-            paths |= {self.job_folder(run.job) for run in dataset.runs}
-        return paths
+        runs = (run for dataset in (*study.datasets, *study.kept) for run in dataset.runs)
+        return {*map(self.source_path, study.sources), *(self.job_folder(run.job) for run in runs)}
 
 
 def _remove(path: Path) -> None:

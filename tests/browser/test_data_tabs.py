@@ -120,7 +120,7 @@ def test_joining_typing_renaming_and_duplicating(user, tmp_path):
 
 
 def test_no_tab_is_a_dead_end_without_data(user):
-    for tab in user.page.locator("nav a").all_inner_texts()[1:]:
+    for tab in user.page.locator("nav a").all_inner_texts()[1:-1]:
         user.click(tab)
         expect(user.page.locator("h1")).to_have_text(tab)
         expect(user.page.get_by_role("link", name="Go to Import")).to_be_visible()

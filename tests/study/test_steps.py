@@ -194,7 +194,7 @@ def test_row_numbers_survive_filters_and_belong_to_their_file(read):
     table = read("x,y\n1,1\n2,2\n3,3\n4,4\n")
     step = Rows(rows=["row 3"]).anchored(table.outline)
     assert after(table, Compare(column="x", value=2), step).frame.x.tolist() == [2, 4]
-    with pytest.raises(DataError, match="chosen by number in a table of 4 rows"):
+    with pytest.raises(DataError, match="by their numbers in another table"):
         after(read("x,y\n2,2\n3,3\n4,4\n"), step)
 
 

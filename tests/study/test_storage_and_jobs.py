@@ -16,6 +16,7 @@ from mvpa_study.jobs.pool import LocalPool
 from mvpa_study.jobs.runs import Runs
 from mvpa_study.records import new_handle
 from mvpa_study.storage.files import writing
+from mvpa_study.storage.owner import Owner
 from mvpa_study.storage.results import load_result, load_view
 from mvpa_study.storage.workspace import Workspace
 from mvpa_study.tables.groups import Group
@@ -25,7 +26,7 @@ SLOW = {"n_repetitions": 20_000, "cost": "mae", "max_components": 26}
 
 @pytest.fixture
 def workspace(tmp_path):
-    workspace = Workspace.of_owner(tmp_path, "secret")
+    workspace = Owner.of_secret(tmp_path, "secret").latest()
     workspace.edit(lambda study: with_example(study, workspace))
     return workspace
 
@@ -95,8 +96,8 @@ def test_cached_tables_are_rebuilt_and_owners_are_apart(workspace, tmp_path):
     before = workspace.table(dataset).frame
     shutil.rmtree(workspace.folder / "tables")
     assert workspace.table(dataset).frame.equals(before)
-    with pytest.raises(DataError, match="no longer stored"):
-        Workspace.of_owner(tmp_path, "another").table(dataset)
+    with pytest.raises(DataError, match="not stored here"):
+        Owner.of_secret(tmp_path, "another").latest().table(dataset)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")

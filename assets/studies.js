@@ -1,0 +1,33 @@
+// Which study this browser tab has open, and keeping tabs with the same study in step.
+window.dash_clientside = window.dash_clientside || {};
+
+(() => {
+  // Every request names the tab's study, so that two tabs can hold different ones.
+  const plainFetch = window.fetch;
+  window.fetch = (address, options = {}) => {
+    const headers = new Headers(options.headers);
+    if (sessionStorage.study) headers.set("X-Study", sessionStorage.study);
+    return plainFetch(address, { ...options, headers });
+  };
+
+  const otherTabs = new BroadcastChannel("mvpa-studio");
+  let shown = null;
+  otherTabs.onmessage = ({ data: study }) => {
+    if (study.id !== shown?.id || study.revision <= shown.revision) return;
+    window.dash_clientside.studies.editsElsewhere += 1; // which makes the page draw its form again
+    window.dash_clientside.set_props("edited-study", { data: study });
+  };
+
+  window.dash_clientside.studies = {
+    editsElsewhere: 0,
+    announce(study) {
+      shown = study;
+      sessionStorage.study = study.id;
+      otherTabs.postMessage(study);
+    },
+    open(id) {
+      sessionStorage.study = id;
+      location.assign(document.querySelector(".sidebar .nav-link").href);
+    },
+  };
+})();

@@ -1,0 +1,1 @@
+"""The report of a study: one outline of blocks, written as HTML, Word, Excel or CSV."""

@@ -1,0 +1,251 @@
+"""Choosing the analyses of a report, and laying out its sections."""
+
+import platform
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
+from importlib.metadata import version
+
+from mvpa_core import DataError
+from mvpa_study.analyses import METHODS
+from mvpa_study.document import Dataset, ReportOptions
+from mvpa_study.fields import named_columns
+from mvpa_study.jobs.finished import Finished
+from mvpa_study.jobs.job import Pool
+from mvpa_study.jobs.runs import Runs, Standing
+from mvpa_study.panels import View
+from mvpa_study.phrases import counted, listed
+from mvpa_study.report.blocks import Block, Exhibit, Facts, Heading, Paragraph, WholeReport
+from mvpa_study.report.participants import as_measured, flow_view, gaps_view, participant_view
+from mvpa_study.storage.results import StoredPanel
+from mvpa_study.storage.workspace import Workspace
+
+MOST_DESCRIBED = 30
+PACKAGES = {"MVPA Studio": "mvpa-studio", "NumPy": "numpy", "SciPy": "scipy", "pandas": "pandas"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An analysis that has been run, or is meant to be."""
+
+    dataset: Dataset
+    kind: str
+    label: str
+    standing: Standing
+    included: bool
+
+    @property
+    def key(self) -> str:
+        return f"{self.dataset.id}-{self.kind}"
+
+    @property
+    def is_ready(self) -> bool:
+        return self.standing.result_job is not None and not self.standing.out_of_date
+
+
+def entries_of(workspace: Workspace, pool: Pool) -> list[Entry]:
+    """An inspection is a look at the data, so it is in a report only when it is asked for."""
+    study = workspace.load()
+    kept_jobs = {run.job for model in study.kept for run in model.runs}
+    found = []
+    for dataset in (*study.datasets, *study.kept):
+        is_kept = dataset in study.kept
+        for kind, method in METHODS.items():
+            if dataset.analysis(kind).is_wanted:
+                standing = Runs(method, workspace, pool).standing(dataset)
+                usual = is_kept or not (method.live or standing.result_job in kept_jobs)
+                found.append(
+                    Entry(
+                        dataset,
+                        kind,
+                        f"{'Kept model' if is_kept else method.title}: {dataset.name}",
+                        standing,
+                        study.report.included.get(f"{dataset.id}-{kind}", usual),
+                    )
+                )
+    return found
+
+
+def report_of(workspace: Workspace, entries: list[Entry], *, personal: bool) -> WholeReport:
+    """Without personal, the report holds nothing that names a person or shows their values."""
+    if not entries:
+        raise DataError("Choose at least one analysis for the report.")
+    if waiting := [entry for entry in entries if not entry.is_ready]:
+        raise DataError(f"“{waiting[0].label}” has no current result. Update it, or leave it out.")
+    study = workspace.load()
+    writer = _Writer(workspace, study.report, personal, several=len(entries) > 1)
+    by_data = defaultdict(list)
+    for number, entry in enumerate(entries, start=1):
+        by_data[entry.dataset.recipe].append(
+            _Run(number, entry, Finished(workspace, str(entry.standing.result_job)))
+        )
+    runs = sorted((run for of in by_data.values() for run in of), key=lambda run: run.number)
+    blocks = [
+        *writer.summary(runs),
+        *writer.methods(list(by_data.values())),
+        Heading("Data"),
+        *(block for of in by_data.values() for block in writer.data(of, several=len(by_data) > 1)),
+        *(block for run in runs for block in writer.results(run)),
+        *writer.closing(),
+    ]
+    content = "Holds values of individual people" if personal else "Holds no values of individuals"
+    simulated = " · Simulated data" * any(entry.dataset.source.simulated for entry in entries)
+    subtitle = f"MVPA Studio report · {date.today().isoformat()} · {content}{simulated}"
+    return WholeReport(study.name, subtitle, tuple(blocks))
+
+
+@dataclass(frozen=True)
+class _Run:
+    number: int
+    entry: Entry
+    finished: Finished
+
+
+@dataclass
+class _Writer:
+    """Numbers the tables, figures and references as they come."""
+
+    workspace: Workspace
+    options: ReportOptions
+    personal: bool
+    several: bool
+    _counts: Counter[str] = field(default_factory=Counter)
+    _references: dict[str, int] = field(default_factory=dict)
+
+    def summary(self, runs: list[_Run]) -> Iterator[Block]:
+        yield Heading("Summary")
+        for run in runs:
+            findings = run.finished.result.findings
+            if self.several:
+                yield Heading(self._title(run), 2)
+            figures = "; ".join(f"{each.value} {each.label}" for each in findings.headlines)
+            yield Paragraph(" ".join(findings.summary) or f"{figures}.")
+            yield from (Paragraph(text, "caution") for text in findings.cautions)
+
+    def methods(self, by_data: list[list[_Run]]) -> Iterator[Block]:
+        yield Heading("Methods")
+        for runs in by_data:
+            dataset = runs[0].entry.dataset
+            n_rows = counted(self.workspace.outline(dataset).n_rows_read, "row")
+            origin = (
+                "simulated" if dataset.source.simulated else f"read from {dataset.source.file_name}"
+            )
+            steps = "; ".join(
+                f"({number}) {step.in_words[0].lower()}{step.in_words[1:]}"
+                for number, step in enumerate(dataset.steps, start=1)
+            )
+            which = f" of “{dataset.name}”" * (len(by_data) > 1)
+            prepared = f" They were prepared in these steps: {steps}." * bool(steps)
+            yield Paragraph(f"The data{which} ({n_rows}) were {origin}.{prepared}")
+            for run in runs:
+                if text := " ".join(run.finished.result.findings.methods):
+                    lead = f"Analysis {run.number}. " * self.several
+                    yield Paragraph(lead + re.sub(r"\[\[(.+?)\]\]", self._cite, text))
+        yield Paragraph(f"All analyses were made with MVPA Studio {version('mvpa-studio')}.")
+
+    def data(self, runs: list[_Run], *, several: bool) -> Iterator[Block]:
+        dataset = runs[0].entry.dataset
+        outline = self.workspace.outline(dataset)
+        variables = [
+            n for n in outline.names("number", "category") if not outline.column(n).problem
+        ]
+        used, known = (
+            {n for run in runs for n in named_columns(run.finished.materials.settings)},
+            set(variables),
+        )
+        described = [name for name in self.options.columns if name in known]
+        described = described or _leading(runs, variables, used)
+        by = self.options.by if self.options.by in known else None
+        table = as_measured(self.workspace, dataset, variables)
+        analysed = [
+            (self._title(run), n_used)
+            for run in runs
+            if (n_used := run.finished.result.findings.n_rows) is not None
+        ]
+        if several:
+            yield Heading(dataset.name, 2)
+        views = {
+            "flow": ("Flow of rows", flow_view(dataset, table, analysed)),
+            "participants": (
+                "Participants" + f", by {by}" * bool(by),
+                participant_view(table, described, by, personal=self.personal),
+            ),
+            "gaps": ("Gaps per variable", gaps_view(table, variables)),
+        }
+        prefix = self._numbered("data")
+        for key, (title, view) in views.items():
+            yield (
+                self._exhibit(f"{prefix}-{key}", title, view)
+                if view
+                else Paragraph("No variable has gaps.")
+            )
+
+    def results(self, run: _Run) -> Iterator[Block]:
+        finished, prefix, withheld = run.finished, self._numbered(run.entry.kind), []
+        yield Heading(self._title(run) if self.several else f"Results: {self._title(run)}")
+        yield Facts(finished.result.findings.settings)
+        for panel in finished.result.panels:
+            if panel.personal and not self.personal:
+                withheld.append(panel.title.partition(" with ")[0])
+            elif (view := finished.view(panel.key)).n_rows:
+                shown = [
+                    f"{menu.title}: {value}"
+                    for menu, value in zip(panel.menus, view.choice, strict=True)
+                ]
+                title = panel.title + f" ({'; '.join(shown)})" * bool(shown)
+                exhibit = self._exhibit(f"{prefix}-{panel.key}", title, view)
+                yield replace(exhibit, others=partial(_other_views, finished, panel))
+        if withheld:
+            yield Paragraph(
+                f"Left out because they show individuals: {listed(withheld, 10)}.", "note"
+            )
+
+    def closing(self) -> Iterator[Block]:
+        if self._references:
+            yield Heading("References")
+        yield from (Paragraph(f"[{n}] {text}", "reference") for text, n in self._references.items())
+        yield Heading("Software")
+        versions = [(name, version(package)) for name, package in PACKAGES.items()]
+        yield Facts((*versions, ("Python", f"{platform.python_version()} on {platform.system()}")))
+
+    def _title(self, run: _Run) -> str:
+        title = run.finished.result.findings.title
+        return (
+            f"Analysis {run.number}. {title} ({run.entry.dataset.name})" if self.several else title
+        )
+
+    def _cite(self, source: re.Match[str]) -> str:
+        return f"[{self._references.setdefault(source[1], len(self._references) + 1)}]"
+
+    def _numbered(self, word: str) -> str:
+        self._counts[word] += 1
+        return word + str(self._counts[word]) * (self._counts[word] > 1)
+
+    def _exhibit(self, key: str, title: str, view: View) -> Exhibit:
+        noun = "Figure" if view.chart else "Table"
+        self._counts[noun] += 1
+        return Exhibit(key, f"{noun} {self._counts[noun]}", title, view)
+
+
+def _leading(runs: list[_Run], variables: list[str], used: set[str]) -> list[str]:
+    """The variables in use. Of many, the large groups give way to outcomes and covariates."""
+    settings = [run.finished.materials.settings for run in runs]
+    groups = [
+        g for s in settings for role in ("predictors", "covariates") for g in getattr(s, role, ())
+    ]
+    in_large_group = {name for group in groups if len(group.columns) > 8 for name in group.columns}
+    chosen = [name for name in variables if name in used]
+    if len(chosen) > MOST_DESCRIBED:
+        chosen = [name for name in chosen if name not in in_large_group]
+    return (chosen or variables)[:MOST_DESCRIBED]
+
+
+def _other_views(finished: Finished, panel: StoredPanel) -> Iterator[View]:
+    """Every listed view, and of those made on demand, the one of each measure."""
+    default = tuple(menu.default for menu in panel.menus)
+    measures = panel.menus[0].choices if panel.menus and panel.menus[0].title == "Measure" else ()
+    choices = dict.fromkeys([*panel.choices, *((measure, *default[1:]) for measure in measures)])
+    return (finished.view(panel.key, choice) for choice in choices if choice != default)

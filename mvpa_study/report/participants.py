@@ -1,0 +1,130 @@
+"""Who is in a dataset: the participant table, the flow of rows, and the gaps per variable."""
+
+import numpy as np
+
+from mvpa_study.descriptions.statistics import groups_of, statistics_of
+from mvpa_study.panels import View, number_column, text_column
+from mvpa_study.phrases import counted, number, percent
+from mvpa_study.steps.editing import with_cells
+from mvpa_study.steps.recipe import Recipe, apply_step
+from mvpa_study.storage.workspace import Workspace
+from mvpa_study.tables.table import Cells, Rows, Table, as_text, levels_of, take
+
+MOST_LEVELS = 12
+# A statistic of fewer people says too much about each.
+FEWEST_DESCRIBED = 5
+
+
+def as_measured(workspace: Workspace, recipe: Recipe, names: list[str]) -> Table:
+    """Return the final rows, with these columns as they were before any transform or filling."""
+    table = workspace.table(recipe.up_to(0))
+    latest: dict[str, tuple[Cells, Rows]] = {}
+    for step in (None, *recipe.steps):
+        table = apply_step(table, step, workspace.table) if step else table
+        for column in filter(None, map(table.outline.by_name.get, names)):
+            if not (column.preparation or column.caution or column.problem):
+                latest[column.name] = table.cells[column.name], table.row_numbers
+    cells = {
+        name: take(values, np.searchsorted(numbers, table.row_numbers))
+        for name, (values, numbers) in latest.items()
+        if name in table.cells and values is not table.cells[name]
+    }
+    return with_cells(table, cells, {name: {"preparation": ()} for name in cells})
+
+
+def participant_view(table: Table, names: list[str], by: str | None, *, personal: bool) -> View:
+    everyone = np.arange(table.outline.n_rows)
+    found = {"All": everyone, **(groups_of(table, by) if by else {})}
+    groups = {name: rows for name, rows in found.items() if rows is not None}
+    lines = [
+        line
+        for name in names
+        if name != by
+        for line in _lines(table, name, list(groups.values()), 1 if personal else FEWEST_DESCRIBED)
+    ]
+    titles = [f"{name} (n = {len(rows):,})" for name, rows in groups.items()]
+    return View(
+        reading=(
+            "Numbers are the mean (SD), or the median [quartiles] where they are skewed. "
+            "Categories are n (% of those with a value). Values are as measured, before any "
+            "transform or filling, unless a name says otherwise."
+        ),
+        columns=tuple(
+            text_column(title, (line[place] for line in lines), None if place else "label")
+            for place, title in enumerate(["Variable", *titles])
+        ),
+    )
+
+
+def _lines(table: Table, name: str, groups: list[Rows], fewest: int) -> list[list[str]]:
+    column, cells = table.outline.column(name), table.cells[name]
+    changes = ", ".join(action.partition(" #")[0] for action in column.preparation)
+    title = f"{name} ({changes})" if changes else name
+    levels = levels_of(cells) if column.kind != "number" or len(np.unique(cells)) <= 3 else []
+    if column.kind == "number" and len(levels) != 2:
+        values = np.asarray(cells)[~table.gaps(name)]
+        skewed = abs(np.mean((values - values.mean()) ** 3)) > values.std() ** 3
+        found = [
+            {k: v[0] for k, v in statistics_of(table, [name], rows).items()} for rows in groups
+        ]
+        # Enough decimals for two digits of the spread.
+        spread = (found[0]["75%"] - found[0]["25%"] if skewed else 0) or values.std() or 1.0
+        spec = f",.{max(0, 1 - int(np.floor(np.log10(spread))))}f"
+        return [
+            [title, *(_numbers(of, spec, skewed) if of["n"] >= fewest else "–" for of in found)]
+        ]
+    texts = [as_text(take(cells, rows)) for rows in groups]
+    if len(levels) > MOST_LEVELS:
+        return [[title, *(counted(text.nunique(), "category", "categories") for text in texts)]]
+    return [
+        [f"{title}: {level}", *(_share(int((text == level).sum()), text.count()) for text in texts)]
+        for level in levels
+    ]
+
+
+def _numbers(found: dict[str, float], spec: str, skewed: bool) -> str:
+    shown = {title: number(value, spec).replace("nan", "–") for title, value in found.items()}
+    if skewed:
+        return f"{shown['Median']} [{shown['25%']} to {shown['75%']}]"
+    return f"{shown['Mean']} ({shown['SD']})"
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count:,} ({percent(count / total, 0)})" if total else "–"
+
+
+def flow_view(recipe: Recipe, table: Table, analysed: list[tuple[str, int]]) -> View:
+    """analysed holds each analysis with the number of rows that it used."""
+    outline = table.outline
+    lines = [(f"In {recipe.source.file_name}", np.nan, outline.n_rows_read)]
+    for step, applied in zip(recipe.steps, outline.applied, strict=True):
+        if removed := lines[-1][2] - applied.n_rows:
+            lines.append((step.in_words, removed if removed > 0 else np.nan, applied.n_rows))
+    lines += [(f"Complete for “{name}”", outline.n_rows - n, n) for name, n in analysed]
+    stages, removed_rows, left = zip(*lines, strict=True)
+    return View(
+        reading="Each analysis takes the rows that the steps leave, less those with gaps.",
+        columns=(
+            text_column("Stage", stages, "label"),
+            number_column("Left out", removed_rows, ",.0f"),
+            number_column("Remaining", left, ",.0f"),
+        ),
+    )
+
+
+def gaps_view(table: Table, names: list[str]) -> View | None:
+    gappy = [column for column in map(table.outline.column, names) if column.n_missing]
+    if not gappy:
+        return None
+    counts = np.array([column.n_missing for column in gappy])
+    return View(
+        reading=(
+            f"Counted before any filling, among {counted(table.outline.n_rows, 'row')}. Variables "
+            f"without a gap, and so not listed: {len(names) - len(gappy):,}."
+        ),
+        columns=(
+            text_column("Variable", (column.name for column in gappy), "label"),
+            number_column("Gaps", counts, ",.0f"),
+            number_column("% of rows", 100 * counts / table.outline.n_rows, ".1f"),
+        ),
+    )

@@ -1,0 +1,1 @@
+"""Studies as files: the archive that the app saves, and TOML that people write."""

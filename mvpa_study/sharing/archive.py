@@ -1,0 +1,125 @@
+"""The study file: a ZIP archive of JSON and the data files. docs/studies.md has the format."""
+
+import hashlib
+import json
+import zipfile
+import zlib
+from importlib.metadata import version
+from typing import IO, Any, Literal
+
+from pydantic import ValidationError
+
+from mvpa_core import DataError
+from mvpa_study.analyses import METHODS
+from mvpa_study.document import Analysis, Dataset, Study
+from mvpa_study.phrases import quoted
+from mvpa_study.reading import file_suffix
+from mvpa_study.reading.limits import MOST_UNPACKED_BYTES
+from mvpa_study.records import Record
+from mvpa_study.steps.recipe import Source
+from mvpa_study.storage.workspace import Workspace
+
+SUFFIX = ".mvpa"
+FORMAT_VERSION = 1
+MANIFEST, DOCUMENT = "manifest.json", "study.json"
+MOST_JSON_BYTES = 50_000_000
+EDITED = "This study file has been edited or damaged since it was saved. Ask for a new copy."
+
+
+class Manifest(Record):
+    format: Literal["mvpa-studio"] = "mvpa-studio"
+    format_version: int = FORMAT_VERSION
+    software: str
+    study_sha256: str
+
+
+def write_archive(file: IO[bytes], workspace: Workspace, *, with_data: bool) -> None:
+    study = workspace.load()
+    portable = study.changed(
+        revision=0,
+        datasets=[_without_results(dataset) for dataset in study.datasets],
+        kept=[_without_results(model) for model in study.kept],
+    )
+    text = portable.model_dump_json(indent=1).encode()
+    manifest = Manifest(
+        software=version("mvpa-studio"), study_sha256=hashlib.sha256(text).hexdigest()
+    )
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+        archive.writestr(DOCUMENT, text)
+        for source in portable.sources if with_data else ():
+            if workspace.has_source(source):
+                archive.write(workspace.source_path(source), _member(source))
+
+
+def read_archive(file: IO[bytes], workspace: Workspace) -> Study:
+    """Store the archive's data files in an empty workspace, and return its study.
+
+    Members are read by the names that the study implies, and are never unpacked by their own.
+    """
+    try:
+        with zipfile.ZipFile(file) as archive:
+            study, members = _read_study(archive), set(archive.namelist())
+            for source in (each for each in study.sources if _member(each) in members):
+                with archive.open(_member(source)) as content:
+                    if workspace.store(source, content) != source.sha256:
+                        raise DataError(EDITED)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError):
+        raise DataError(
+            "This is not a whole study file. It may have been cut short while it was copied."
+        ) from None
+    return study
+
+
+def _read_study(archive: zipfile.ZipFile) -> Study:
+    too_large = any(archive.getinfo(n).file_size > MOST_JSON_BYTES for n in (MANIFEST, DOCUMENT))
+    if too_large or sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+        raise DataError(
+            f"The study file unpacks to more than the limit of {MOST_UNPACKED_BYTES // 10**6:,} "
+            f"MB, or {MOST_JSON_BYTES // 10**6} MB for its settings."
+        )
+    text = archive.read(DOCUMENT)
+    try:
+        stated: Any = json.loads(archive.read(MANIFEST))
+        newer = stated["format_version"] > FORMAT_VERSION
+        intact = newer or Manifest(**stated).study_sha256 == hashlib.sha256(text).hexdigest()
+    except (ValueError, TypeError):
+        raise DataError(EDITED) from None
+    if newer:
+        raise DataError(
+            "This study was saved by a newer version of MVPA Studio. Update to open it."
+        )
+    if not intact:
+        raise DataError(EDITED)
+    try:
+        study = Study.model_validate_json(text)
+    except ValidationError as invalid:
+        place = " › ".join(map(str, invalid.errors()[0]["loc"]))
+        raise DataError(
+            f"This version of MVPA Studio cannot read part of the study ({quoted(place, 80)}). "
+            "It may have been saved by a newer one."
+        ) from None
+    for dataset in (*study.datasets, *study.kept):
+        for kind in dataset.analyses:
+            if kind not in METHODS:
+                raise DataError(
+                    f"The study has an analysis, {quoted(kind)}, that needs a newer version."
+                )
+            METHODS[kind].settings_of(dataset)
+    return study.changed(
+        datasets=[_without_results(dataset) for dataset in study.datasets],
+        kept=[_without_results(model) for model in study.kept],
+    )
+
+
+def _without_results(dataset: Dataset) -> Dataset:
+    """Results are made again from the seeds, so the file only says which analyses had one."""
+    analyses = {
+        kind: Analysis(settings=of.settings, to_run=of.is_wanted)
+        for kind, of in dataset.analyses.items()
+    }
+    return dataset.changed(analyses=analyses)
+
+
+def _member(source: Source) -> str:
+    return f"sources/{source.handle}{file_suffix(source.file_name)}"

@@ -1,0 +1,41 @@
+"""Making a new study of an owner from a study file, or from another study and new data."""
+
+import shutil
+import tempfile
+from typing import IO
+
+from mvpa_core import DataError
+from mvpa_study.reading.limits import check_bytes
+from mvpa_study.sharing.archive import read_archive
+from mvpa_study.sharing.new_data import with_source_replaced
+from mvpa_study.storage.owner import Owner
+from mvpa_study.storage.workspace import Workspace
+
+
+def open_study_file(owner: Owner, content: IO[bytes]) -> Workspace:
+    with owner.building() as workspace, tempfile.TemporaryFile(dir=workspace.folder) as file:
+        while block := content.read(1 << 20):
+            file.write(block)
+            check_bytes(file.tell())
+        owner.finish(workspace, read_archive(file, workspace))
+    return workspace
+
+
+def use_new_data(
+    owner: Owner, workspace: Workspace, handle: str, file_name: str, content: IO[bytes]
+) -> Workspace:
+    """Fill in a file that the study lacks. If it has the file, leave it and make a new study."""
+    study = workspace.load()
+    if (old := next((source for source in study.sources if source.handle == handle), None)) is None:
+        raise DataError("That dataset has been removed. Reload the page to continue.")
+    if not workspace.has_source(old):
+        new = workspace.add_source(file_name, content)
+        workspace.edit(lambda latest: with_source_replaced(latest, old, new))
+        return workspace
+    with owner.building() as copy:
+        renewed = with_source_replaced(study, old, copy.add_source(file_name, content))
+        for source in renewed.sources:
+            if workspace.has_source(source):
+                shutil.copy(workspace.source_path(source), copy.source_path(source))
+        owner.finish(copy, renewed.changed(name=f"{study.name[:150]}, new data"))
+    return copy

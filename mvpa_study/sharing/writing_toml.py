@@ -1,0 +1,67 @@
+"""Writing a study as the TOML that `mvpa run` reads."""
+
+from typing import Any
+
+import tomli_w
+
+from mvpa_study.analyses import METHODS
+from mvpa_study.document import Dataset, Study
+from mvpa_study.modelling.covariates import Covariate
+from mvpa_study.records import Record
+from mvpa_study.sharing.reading_toml import FORMAT_VERSION
+from mvpa_study.steps.recipe import Recipe
+from mvpa_study.tables.groups import Group
+
+OPENING = "# Put the data files beside this one, and run: mvpa run THIS_FILE --out results\n"
+
+
+def study_as_toml(study: Study) -> str:
+    datasets = [
+        *map(_dataset, study.datasets),
+        *({"kept": True} | _dataset(model) for model in study.kept),
+    ]
+    entries = {"format_version": FORMAT_VERSION, "title": study.name}
+    entries |= datasets[0] if len(datasets) == 1 else {"dataset": datasets}
+    report = _changed_fields(study.report.changed(included={}))
+    return OPENING + tomli_w.dumps(entries | ({"report": report} if report else {}))
+
+
+def _dataset(dataset: Dataset) -> dict[str, Any]:
+    analyses = [
+        {"kind": kind} | _changed_fields(METHODS[kind].settings_of(dataset), always=("seed",))
+        for kind, analysis in dataset.analyses.items()
+        if analysis.is_wanted
+    ]
+    return {"name": dataset.name} | _recipe(dataset) | ({"analysis": analyses} if analyses else {})
+
+
+def _recipe(recipe: Recipe) -> dict[str, Any]:
+    source = recipe.source
+    entries = {
+        "simulated" if source.simulated else "file": source.simulated or source.file_name,
+        "options": _changed_fields(recipe.options),
+        "step": [_changed_fields(step, always=("step",)) for step in recipe.steps],
+    }
+    return {key: value for key, value in entries.items() if value}
+
+
+def _changed_fields(record: Record, always: tuple[str, ...] = ()) -> dict[str, Any]:
+    fields = type(record).model_fields
+    return {
+        name: _plain(value)
+        for name in dict.fromkeys([*(name for name in always if name in fields), *fields])
+        if (value := getattr(record, name)) != fields[name].get_default(call_default_factory=True)
+        or name in always
+    }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Recipe):
+        return _recipe(value)
+    if isinstance(value, Covariate):
+        return _changed_fields(value, always=("name", "entry"))
+    if isinstance(value, Group) and value.is_column:
+        return value.name
+    if isinstance(value, Record):
+        return _changed_fields(value)
+    return [_plain(item) for item in value] if isinstance(value, tuple) else value

@@ -1,0 +1,144 @@
+"""The Studies tab: save the open study as a file, and open, start or delete others."""
+
+from typing import Any
+
+import dash_bootstrap_components as dbc
+from dash import ALL, Input, Output, State, callback, dcc, html, no_update
+
+from components.controls import button, field, icon, page_heading, pressed
+from components.notices import or_notice
+from components.report_routes import STUDY_ROUTE
+from components.session import (
+    OPEN_STUDY,
+    StudyData,
+    edit_study,
+    file_address,
+    owner,
+    read_study,
+    study_output,
+    workspace,
+)
+from components.shell import register_tab
+from components.upload import study_drop_zone
+from mvpa_study.document import Study
+from mvpa_study.phrases import counted, quoted
+from mvpa_study.storage.owner import Listed
+
+NAME, MESSAGE, NEW, LIST = "study-name", "study-message", "study-new", "study-list"
+CONFIRM, DOOMED = "study-confirm", "study-doomed"
+FILES = {
+    "whole": (
+        "Study file",
+        "Everything, the patients’ data included. Share it only as you would the data.",
+    ),
+    "bare": (
+        "Without the data",
+        "Steps, groups and settings, to apply to another file. It still holds any ids or values "
+        "that a step names.",
+    ),
+    "toml": ("As TOML", "A text file to edit, and to run with “mvpa run”."),
+}
+
+
+def layout(study: StudyData | None = None, **_query: Any) -> html.Div:
+    name = dbc.Input(id=NAME, value=read_study(study).name, debounce=True, maxlength=200, size="sm")
+    files = [
+        html.Div([
+            html.A(
+                [icon("download"), title],
+                href=file_address(STUDY_ROUTE + kind),
+                download="",
+                className="btn btn-primary" if kind == "whole" else "btn btn-outline",
+            ),
+            html.Span(about, className="hint"),
+        ])
+        for kind, (title, about) in FILES.items()
+    ]  # fmt: skip
+    saved = html.Span("Saved as you work.", className="hint")
+    this = [
+        html.Header([html.H2("This study"), saved]),
+        field("Name", name),
+        html.Div(id=MESSAGE),
+        html.Div(files, className="study-files"),
+    ]
+    new = html.Div(button("New study", symbol="plus-lg", id=NEW), className="actions")
+    others = [html.Header([html.H2("Your studies"), new]), html.Div(_listing(), id=LIST)]
+    panels = [
+        html.Section(this, className="panel"),
+        study_drop_zone(),
+        html.Section(others, className="panel"),
+    ]
+    return html.Div([
+        page_heading("Studies", "A study holds your data, steps, groups and analyses."),
+        html.Div(panels, className="stack studies"),
+        dcc.ConfirmDialog(id=CONFIRM),
+        dcc.Store(id=DOOMED),
+    ])  # fmt: skip
+
+
+def _listing() -> html.Ul:
+    return html.Ul([_row(each) for each in owner().studies()], className="study-list")
+
+
+def _row(listed: Listed) -> html.Li:
+    study, is_open = listed.study, listed.id == workspace().folder.name
+    name = study.name if study else "A study that this version cannot read"
+    size = f"{counted(len(study.datasets), 'dataset')}, " if study else ""
+    about = html.Span(f"{size}changed {listed.changed:%Y-%m-%d %H:%M}", className="hint")
+    opener = button(
+        "Open now" if is_open else "Open",
+        id={"open_study": listed.id},
+        disabled=is_open or not study,
+    )
+    deleter = button("Delete", "quiet", symbol="trash", id={"delete_study": listed.id})
+    return html.Li([html.Div([html.Strong(name), about]), opener, deleter])
+
+
+@callback(
+    study_output(), Output(MESSAGE, "children"), Input(NAME, "value"), prevent_initial_call=True
+)
+def rename(name: str) -> tuple[Any, Any]:
+    return or_notice(lambda: edit_study(lambda study: study.changed(name=name.strip())))
+
+
+@callback(
+    Output(OPEN_STUDY, "data", allow_duplicate=True),
+    Input(NEW, "n_clicks"),
+    Input({"open_study": ALL}, "n_clicks"),
+    prevent_initial_call=True,
+)
+def open_study(_new: int, _open: list[int]) -> str:
+    chosen = pressed()
+    return owner().create(Study()).folder.name if chosen == NEW else str(chosen["open_study"])
+
+
+@callback(
+    Output(CONFIRM, "displayed"),
+    Output(CONFIRM, "message"),
+    Output(DOOMED, "data"),
+    Input({"delete_study": ALL}, "n_clicks"),
+    prevent_initial_call=True,
+)
+def ask_before_deleting(_clicks: list[int]) -> tuple[bool, str, str]:
+    chosen = pressed()["delete_study"]
+    names = (
+        quoted(each.study.name) for each in owner().studies() if each.id == chosen and each.study
+    )
+    return True, f"Delete {next(names, 'this study')} with its data and results, for good?", chosen
+
+
+@callback(
+    Output(OPEN_STUDY, "data", allow_duplicate=True),
+    Output(LIST, "children"),
+    Input(CONFIRM, "submit_n_clicks"),
+    State(DOOMED, "data"),
+    prevent_initial_call=True,
+)
+def delete(_clicks: int, chosen: str) -> tuple[Any, Any]:
+    pressed()
+    was_open = chosen == workspace().folder.name
+    owner().delete(chosen)
+    return (owner().latest().folder.name, no_update) if was_open else (no_update, _listing())
+
+
+register_tab("Studies", "/studies", layout, section="Report", symbol="folder2-open", order=120)
