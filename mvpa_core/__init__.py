@@ -1,8 +1,10 @@
 """The statistics of MVPA Studio: arrays in, frozen dataclasses out. Rows are subjects."""
 
 from mvpa_core.checks import DataError
+from mvpa_core.components import bootstrap_pca, nonlinear_pca
 from mvpa_core.covariates import CovariateProjection, covariate_correlations, project_covariates
 from mvpa_core.envelope import fit_envelope
+from mvpa_core.missing import little_test
 from mvpa_core.multiblock import fit_multiblock
 from mvpa_core.pls.distances import Distances, row_distances
 from mvpa_core.pls.importance import Measure
@@ -24,10 +26,13 @@ __all__ = [
     "PLSValidation",
     "TargetProjection",
     "TotalModel",
+    "bootstrap_pca",
     "covariate_correlations",
     "fit_envelope",
     "fit_multiblock",
     "fit_pls",
+    "little_test",
+    "nonlinear_pca",
     "pca",
     "pls_path",
     "project_covariates",

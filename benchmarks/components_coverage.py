@@ -1,0 +1,101 @@
+"""Simulate how often bootstrap intervals cover, and how often the tests reject a true null.
+
+    python -m benchmarks.components_coverage
+
+The true loadings are those of the population's correlation matrix, aligned with each sample's own.
+"""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks import plain_components as plain
+from benchmarks.timing import print_header, print_row
+from mvpa_core.components import bootstrap_pca, permute_loadings, permute_variance
+from mvpa_core.missing import jamshidian_jalal_test, little_test
+
+N_SAMPLES = 200
+CLEAR, WEAK_THIRD = (0.75, 0.6, 0.5), (0.8, 0.6, 0.3)
+# Description, rows, variables, factor strengths, and degrees of freedom for heavy tails.
+POPULATIONS = [
+    ("Normal", 159, 18, CLEAR, None),
+    ("Normal, weak third component", 159, 18, WEAK_THIRD, None),
+    ("Normal, one component", 159, 18, (0.6,), None),
+    ("Normal, few rows", 50, 18, CLEAR, None),
+    ("Normal, many rows", 600, 18, CLEAR, None),
+    ("Heavy tails (t, 6 df)", 159, 18, CLEAR, 6),
+]
+INTERVALS = {
+    "BCa (default)": {},
+    "Percentile": {"interval": "percentile"},
+    "Balanced BCa": {"balanced": True},
+}
+
+
+def coverage(n_rows, n_features, strengths, df, n_samples: int, **options) -> np.ndarray:
+    """Return the share of the 95% intervals that cover, for each sample."""
+    rng, correlation = np.random.default_rng(1), plain.factor_model(n_features, strengths)
+    truth, shares = plain.loadings_of(correlation, len(strengths)), []
+    for number in range(n_samples):
+        X = plain.sample(correlation, n_rows, rng)
+        if df:
+            X /= np.sqrt(rng.chisquare(df, (n_rows, 1)) / df)
+        found = bootstrap_pca(X, len(strengths), rng=number, **options)
+        aligned = plain.align(truth, found.observed)
+        shares.append(np.mean((found.low <= aligned) & (aligned <= found.high)))
+    return np.array(shares)
+
+
+def variance_of_noise(rng) -> float:
+    found = permute_variance(rng.normal(size=(159, 18)), 1, n_permutations=99, rng=rng)
+    return found.explained.p_values[0]
+
+
+def nonlinear_variance_of_noise(rng) -> float:
+    X = rng.integers(3, size=(100, 4))
+    found = permute_variance(X, 1, levels="nominal", n_permutations=19, rng=rng)
+    return found.explained.p_values[0]
+
+
+def loading_of_noise(rng) -> float:
+    X = plain.sample(plain.factor_model(9), 159, rng)
+    X[:, 0] = rng.normal(size=len(X))
+    return permute_loadings(X, 3, n_permutations=99, rng=rng).loadings.p_values[0, 0]
+
+
+def random_gaps(rng) -> np.ndarray:
+    X = plain.sample(plain.factor_model(6), 200, rng)
+    X[:20, :2] = X[20:40, 2] = X[40:55, 3:5] = np.nan
+    return X
+
+
+TRUE_NULLS = {
+    "permD, first component of noise": variance_of_noise,
+    "permD, nonlinear PCA of nominal noise": nonlinear_variance_of_noise,
+    "permV, loading of an unrelated variable": loading_of_noise,
+    "Little": lambda rng: little_test(random_gaps(rng)).p_value,
+    "Jamshidian-Jalal, median p": lambda rng: (
+        jamshidian_jalal_test(random_gaps(rng), rng=rng).median_p
+    ),
+}
+
+
+def percent(outcomes) -> str:
+    error = np.std(outcomes, ddof=1) / np.sqrt(len(outcomes))
+    return f"{100 * np.mean(outcomes):.1f} ± {100 * error:.1f}"
+
+
+def main() -> None:
+    print_header("Population", "Rows × variables", *INTERVALS)
+    for name, *population in POPULATIONS:
+        covered = [coverage(*population, N_SAMPLES, **options) for options in INTERVALS.values()]
+        print_row(name, f"{population[0]} × {population[1]}", *map(percent, covered))
+    print()
+    print_header("Test", "Rejected at 5%")
+    for name, p_value in TRUE_NULLS.items():
+        rng = np.random.default_rng(1)
+        print_row(name, percent([p_value(rng) <= 0.05 for _ in range(2 * N_SAMPLES)]))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -1,0 +1,115 @@
+"""How much the components depend on the values that were imputed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mvpa_core.checks import DataError, Floats, as_count
+from mvpa_core.column_names import Names, as_complete
+from mvpa_core.components.alignment import communalities, match_signs, procrustes
+from mvpa_core.components.eigen import covariance_loadings
+from mvpa_core.components.levels import Levels
+from mvpa_core.components.nonlinear_refits import NonlinearRefits
+from mvpa_core.components.refits import plan_refits
+from mvpa_core.components.similarity import SALIENT, Similarity, as_cutoff, pairwise_similarity
+from mvpa_core.components.spread import Spread, spread, tail_share
+from mvpa_core.resampling import Progress, Seed, chunks
+from mvpa_core.scaling import centre
+from mvpa_core.workload import estimate_seconds, refuse_if_too_large
+
+OMITS_UNCERTAINTY = (
+    "The working table averages the imputations, which overstates correlations. "
+    "Tests and intervals from it leave out the uncertainty of the imputed values."
+)
+
+
+@dataclass(frozen=True)
+class ImputationStability:
+    """working_* describes the working table, and pooled_* the mean correlation matrix.
+
+    The other fields are spreads over the completed tables, or for similarity over their pairs.
+    Shares of variance are (k,), loadings (n_features, k) and communalities (n_features,).
+    """
+
+    working_explained: Floats
+    working_loadings: Floats
+    pooled_explained: Floats
+    pooled_loadings: Floats
+    explained: Spread
+    loadings: Spread
+    communalities: Spread
+    similarity: Similarity[Spread]
+    notes: tuple[str, ...]
+
+
+def imputation_stability(
+    working: ArrayLike,
+    completed: Sequence[ArrayLike],
+    n_components: int,
+    *,
+    level: float = 0.95,
+    cutoff: ArrayLike = SALIENT,
+    standardize: bool = True,
+    levels: Levels | None = None,
+    n_starts: int = 1,
+    names: Names = None,
+    rng: Seed = None,
+    progress: Progress | None = None,
+) -> ImputationStability:
+    """Fit each completed table and compare the aligned loadings.
+
+    Every table has the rows and columns of working (n_samples, n_features), and they are read one
+    at a time. levels and n_starts make the PCA nonlinear. Without standardize, the covariance
+    matrix is pooled instead of the correlation matrix.
+    """
+    table, tail = as_complete(working, names), tail_share(level)
+    n_tables = as_count(len(completed), "The number of imputations", minimum=2)
+    refits = plan_refits(
+        table, n_components,
+        standardize=standardize, levels=levels, n_starts=n_starts, names=names, rng=rng,
+    )  # fmt: skip
+    (n_rows, n_features), k = table.shape, refits.k
+    salient = as_cutoff(cutoff, k)
+    refuse_if_too_large(
+        f"Comparing {n_tables:,} imputations of {n_features:,} variables",
+        "Use fewer variables or imputations.",
+        seconds=n_tables * (refits.seconds_per_fit + estimate_seconds(eigen_size=n_features)),
+        values=3 * n_features**2,
+    )
+    observed = refits.observed
+
+    total = np.zeros((n_features, n_features))
+    explained, loadings = np.empty((n_tables, k)), np.empty((n_tables, n_features, k))
+    for (number,) in chunks(range(n_tables), 1, progress):
+        filled = as_complete(completed[number], names)
+        if filled.shape != table.shape:
+            raise DataError(f"Imputation {number + 1} differs in size from the working table.")
+        if isinstance(refits, NonlinearRefits):
+            filled = refits.refit(filled, np.arange(n_rows)).variables.T
+        centred = centre(filled, standardize=standardize)
+        covariance = centred.T @ centred
+        explained[number], loadings[number] = _decompose(covariance, k)
+        total += covariance
+
+    pooled_explained, pooled = _decompose(total, k)
+    pooled = match_signs(pooled, observed.standardized_loadings)
+    aligned = procrustes(loadings, pooled if levels is None else observed.standardized_loadings)
+    return ImputationStability(
+        working_explained=observed.explained,
+        working_loadings=observed.standardized_loadings,
+        pooled_explained=pooled_explained,
+        pooled_loadings=pooled,
+        explained=spread(explained, tail),
+        loadings=spread(aligned, tail),
+        communalities=spread(communalities(aligned), tail),
+        similarity=pairwise_similarity(aligned, cutoff=salient, level=level),
+        notes=(OMITS_UNCERTAINTY, *refits.notes),
+    )
+
+
+def _decompose(covariance: Floats, k: int) -> tuple[Floats, Floats]:
+    """Return the shares of variance and the standardized loadings."""
+    loadings, variances = covariance_loadings(covariance, k), covariance.diagonal()
+    return (loadings**2).sum(axis=0) / variances.sum(), loadings / np.sqrt(variances)[:, None]

@@ -1,0 +1,64 @@
+"""What a normal model expects in the gaps of a row, given the rest of it.
+
+With K the inverse covariance, the missing part M has covariance inv(K_MM) and mean
+−inv(K_MM) K_MO x_O. So only matrices as large as the gaps are inverted, many at a time.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mvpa_core.checks import DataError, Floats
+from mvpa_core.missing.patterns import MissingPatterns
+from mvpa_core.resampling import chunks
+from mvpa_core.workload import block_size, estimate_seconds
+
+# For standardized columns. EM only approaches a singular matrix, so this is well above rounding.
+SMALLEST_EIGENVALUE = 1e-8
+
+
+def precision_of(covariance: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(covariance)
+    if values[0] < SMALLEST_EIGENVALUE:
+        raise DataError(
+            "The test does not apply, because some variables are exact combinations of others in "
+            "the rows where they are observed. Leave out totals, duplicates and variables with "
+            "very few values."
+        )
+    return vectors / values @ vectors.T
+
+
+def seconds_per_fill(found: MissingPatterns) -> float:
+    n_rows, n_features = len(found.per_row), len(found.per_variable)
+    gaps = found.patterns.sum(axis=1).astype(np.float64)
+    return estimate_seconds(
+        products=2 * n_rows * n_features**2 + 2 * np.sum(gaps**3),
+        values=5 * n_rows * n_features + 20 * np.sum(gaps**2) + found.counts @ gaps**2,
+        eigen_size=n_features,
+    )
+
+
+def fill_gaps(centred: Floats, found: MissingPatterns, precision: Floats) -> tuple[Floats, Floats]:
+    """Return centred with its NaN filled, and the covariance of the gaps summed over the rows."""
+    filled = np.nan_to_num(centred)
+    pull = filled @ precision
+    uncertainty = np.zeros_like(precision)
+    by_pattern = found.pattern_of_row.argsort(kind="stable")
+    for n_gaps in np.unique(found.per_row[found.per_row > 0]):
+        alike = by_pattern[found.per_row[by_pattern] == n_gaps]
+        for block in chunks(range(len(alike)), block_size(int(n_gaps) ** 2)):
+            rows = alike[block.start : block.stop]
+            patterns, which, counts = np.unique(
+                found.pattern_of_row[rows], return_inverse=True, return_counts=True
+            )
+            gaps = np.nonzero(found.patterns[patterns])[1].reshape(-1, n_gaps)
+            pairs, cells = (gaps[:, :, None], gaps[:, None, :]), (rows[:, None], gaps[which])
+            covariances = np.linalg.inv(precision[pairs])
+            filled[cells] = -np.matvec(covariances[which], pull[cells])
+            np.add.at(uncertainty, pairs, counts[:, None, None] * covariances)
+    return filled, uncertainty
+
+
+def pattern_means(rows: Floats, pattern_of_row: NDArray[np.intp]) -> Floats:
+    """Return (n_patterns, n_features)."""
+    totals = np.column_stack([np.bincount(pattern_of_row, column) for column in rows.T])
+    return totals / np.bincount(pattern_of_row)[:, None]
