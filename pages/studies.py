@@ -86,7 +86,7 @@ def _row(listed: Listed) -> html.Li:
     size = f"{counted(len(study.datasets), 'dataset')}, " if study else ""
     about = html.Span(f"{size}changed {listed.changed:%Y-%m-%d %H:%M}", className="hint")
     opener = button(
-        "Open now" if is_open else "Open",
+        "Is open" if is_open else "Open",
         id={"open_study": listed.id},
         disabled=is_open or not study,
     )

@@ -49,14 +49,15 @@ class Entry:
 def entries_of(workspace: Workspace, pool: Pool) -> list[Entry]:
     """An inspection is a look at the data, so it is in a report only when it is asked for."""
     study = workspace.load()
-    kept_jobs = {run.job for model in study.kept for run in model.runs}
+    kept = [(m.recipe, of.settings) for m in study.kept for of in m.analyses.values()]
     found = []
     for dataset in (*study.datasets, *study.kept):
         is_kept = dataset in study.kept
         for kind, method in METHODS.items():
             if dataset.analysis(kind).is_wanted:
                 standing = Runs(method, workspace, pool).standing(dataset)
-                usual = is_kept or not (method.live or standing.result_job in kept_jobs)
+                twice = (dataset.recipe, dataset.analysis(kind).settings) in kept
+                usual = is_kept or not (method.live or twice)
                 found.append(
                     Entry(
                         dataset,
@@ -191,11 +192,7 @@ class _Writer:
             if panel.personal and not self.personal:
                 withheld.append(panel.title.partition(" with ")[0])
             elif (view := finished.view(panel.key)).n_rows:
-                shown = [
-                    f"{menu.title}: {value}"
-                    for menu, value in zip(panel.menus, view.choice, strict=True)
-                ]
-                title = panel.title + f" ({'; '.join(shown)})" * bool(shown)
+                title = _caption(panel, view)
                 exhibit = self._exhibit(f"{prefix}-{panel.key}", title, view)
                 yield replace(exhibit, others=partial(_other_views, finished, panel))
         if withheld:
@@ -228,6 +225,16 @@ class _Writer:
         noun = "Figure" if view.chart else "Table"
         self._counts[noun] += 1
         return Exhibit(key, f"{noun} {self._counts[noun]}", title, view)
+
+
+def _caption(panel: StoredPanel, view: View) -> str:
+    """A choice such as "3" needs its menu's title, and one such as "Loadings" does not."""
+    shown = [
+        f"{menu.title.lower()}: {value}" if value[:1].isdigit() or value == "None" else value
+        for menu, value in zip(panel.menus, view.choice, strict=True)
+        if not (menu.columns and value == menu.default)
+    ]
+    return panel.title + f" ({', '.join(shown)})" * bool(shown)
 
 
 def _leading(runs: list[_Run], variables: list[str], used: set[str]) -> list[str]:

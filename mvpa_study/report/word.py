@@ -12,7 +12,7 @@ from docx.image.exceptions import (
     UnrecognizedImageError,
 )
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 
 from mvpa_core import DataError
@@ -23,13 +23,13 @@ TEXT_WIDTH = 170  # millimetres
 INK, MUTED, ACCENT = "1F2D3D", "566373", "0B5F97"
 # Size, colour, and space before and after in points.
 STYLES = {
-    "Normal": (10.5, INK, 0, 6),
+    "Normal": (10, INK, 0, 6),
     "Title": (22, INK, 0, 4),
     "Heading 1": (14, ACCENT, 16, 6),
     "Heading 2": (11, INK, 10, 3),
     "Caption": (10, INK, 12, 4),
-    "Note": (9, MUTED, 3, 8),
-    "Table Text": (9, INK, 1, 1),
+    "Note": (8.5, MUTED, 3, 8),
+    "Table Text": (8.5, INK, 1, 1),
 }
 
 
@@ -64,8 +64,10 @@ def _blank_document(title: str) -> Any:
         if name not in document.styles:
             document.styles.add_style(name, 1).base_style = document.styles["Normal"]
         font, layout = document.styles[name].font, document.styles[name].paragraph_format
-        font.name, font.size, font.color.rgb = "Calibri", Pt(size), RGBColor.from_string(colour)
+        font.name, font.size, font.color.rgb = "Arial", Pt(size), RGBColor.from_string(colour)
         layout.space_before, layout.space_after = Pt(before), Pt(after)
+        for themed in ("asciiTheme", "hAnsiTheme"):  # these would override the font's name
+            document.styles[name].element.rPr.rFonts.attrib.pop(qn(f"w:{themed}"), None)
         layout.line_spacing = 1.1 if name == "Normal" else 1.0
     document.styles["Caption"].font.bold = False
     document.styles["Caption"].paragraph_format.keep_with_next = True
@@ -105,7 +107,7 @@ def _add_part(document: Any, part: Part) -> None:
     titles = tuple(column.title for column in part.columns)
     blank = [("",) * len(titles)] if part.headings else []
     needs = [
-        4 + min(45, max(map(len, [*title.split(), *cells])))
+        4 + min(40, max([1.2 * len(word) for word in title.split()] + [*map(len, cells)]))
         for title, *cells in zip(titles, *part.rows, strict=True)
     ]
     widths = [TEXT_WIDTH * need / sum(needs) for need in needs]

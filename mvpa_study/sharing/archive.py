@@ -1,7 +1,9 @@
 """The study file: a ZIP archive of JSON and the data files. docs/studies.md has the format."""
 
+import errno
 import hashlib
 import json
+import lzma
 import zipfile
 import zlib
 from importlib.metadata import version
@@ -23,6 +25,10 @@ SUFFIX = ".mvpa"
 FORMAT_VERSION = 1
 MANIFEST, DOCUMENT = "manifest.json", "study.json"
 MOST_JSON_BYTES = 50_000_000
+DAMAGE = (
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, OSError, RuntimeError,
+    UnicodeError,
+)  # fmt: skip
 EDITED = "This study file has been edited or damaged since it was saved. Ask for a new copy."
 
 
@@ -64,7 +70,9 @@ def read_archive(file: IO[bytes], workspace: Workspace) -> Study:
                 with archive.open(_member(source)) as content:
                     if workspace.store(source, content) != source.sha256:
                         raise DataError(EDITED)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError):
+    except DAMAGE as error:
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):  # such as a full disk
+            raise
         raise DataError(
             "This is not a whole study file. It may have been cut short while it was copied."
         ) from None
