@@ -11,26 +11,28 @@ import os
 import pkgutil
 import signal
 import sys
+import tempfile
 import webbrowser
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_data_path
-
 if TYPE_CHECKING:
     from dash import Dash
 
+    from mvpa_study.configuration import Configuration
     from mvpa_study.jobs.job import Pool
 
-SERVER_THREADS = 8
+# Most threads are asleep, each holding one page's question about its job.
+SERVER_THREADS = 48
+MOST_CONNECTIONS = 400
 
 
-def create_app(data_folder: Path, pool: "Pool") -> "Dash":
+def create_app(configuration: "Configuration", pool: "Pool") -> "Dash":
     """Build the app. Dash registers pages and callbacks globally, so call this once per process."""
     from dash import Dash
 
-    from components import dataset_download, report_routes, session, shell, upload
+    from components import dataset_download, protection, report_routes, session, shell, upload
     from components.notices import show_error
 
     here = Path(__file__).parent
@@ -39,6 +41,8 @@ def create_app(data_folder: Path, pool: "Pool") -> "Dash":
         title="MVPA Studio",
         update_title=None,
         index_string=shell.INDEX_PAGE,
+        requests_pathname_prefix=f"{configuration.url_prefix}/",
+        routes_pathname_prefix="/",
         use_pages=True,
         pages_folder="",
         include_pages_meta=False,
@@ -51,7 +55,8 @@ def create_app(data_folder: Path, pool: "Pool") -> "Dash":
     )
     for page in pkgutil.iter_modules([str(here / "pages")]):
         importlib.import_module(f"pages.{page.name}")
-    session.attach(app.server, data_folder, pool)
+    protection.attach(app.server, configuration, app.csp_hashes)
+    session.attach(app.server, pool)
     upload.attach(app.server)
     report_routes.attach(app.server)
     dataset_download.attach(app.server)
@@ -59,33 +64,62 @@ def create_app(data_folder: Path, pool: "Pool") -> "Dash":
     return app
 
 
+def prepare_process() -> "Configuration":
+    """Read the settings, and keep every file of this process private and in the data folder."""
+    from mvpa_study.configuration import Configuration
+    from mvpa_study.storage.files import private_folder
+
+    configuration = Configuration.from_environment()
+    os.umask(0o077)
+    tempfile.tempdir = str(private_folder(private_folder(configuration.data_dir) / "temporary"))
+    return configuration
+
+
 def serve(host: str, port: int, *, open_browser: bool) -> None:
     from waitress.server import create_server
 
-    from mvpa_study.jobs.pool import LocalPool
-    from mvpa_study.storage.files import private_folder
+    from mvpa_study.jobs.pool import start_pool
+    from mvpa_study.storage.housekeeping import start_housekeeping
 
-    default_folder = user_data_path("mvpa-studio", appauthor=False)
-    data_folder = private_folder(Path(os.environ.get("MVPA_DATA_DIR") or default_folder).resolve())
-    pool = LocalPool()
+    configuration = prepare_process()
+    pool = start_pool(configuration)
     try:
-        app = create_app(data_folder, pool)
+        app = create_app(configuration, pool)
         try:
-            server = create_server(app.server, host=host, port=port, threads=SERVER_THREADS)
+            server = create_server(
+                app.server,
+                host=host,
+                port=port,
+                threads=SERVER_THREADS,
+                connection_limit=MOST_CONNECTIONS,
+                url_prefix=configuration.url_prefix,
+                clear_untrusted_proxy_headers=False,  # components/protection.py decides on those
+            )
         except (OSError, ValueError) as error:
             sys.exit(
                 f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host."
             )
+        start_housekeeping(configuration)
         shown = "127.0.0.1" if host == "0.0.0.0" else f"[{host}]" if ":" in host else host
-        address = f"http://{shown}:{getattr(server, 'effective_port', port)}/"
+        port = getattr(server, "effective_port", port)
+        address = f"http://{shown}:{port}{configuration.url_prefix}/"
         print(f"MVPA Studio is running at {address}", flush=True)
-        print(f"Data are kept in {data_folder}. Press Ctrl+C to stop.", flush=True)
+        print(f"Data are kept in {configuration.data_dir}. Press Ctrl+C to stop.", flush=True)
         if open_browser:
             webbrowser.open(address)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         server.run()
     finally:
         pool.close()
+
+
+def work() -> None:
+    configuration = prepare_process()
+    if not configuration.broker_url:
+        sys.exit("Set MVPA_BROKER_URL to the Redis server that the web app uses.")
+    from mvpa_study.jobs.remote import run_worker
+
+    run_worker(configuration)
 
 
 def check(file: Path) -> None:
@@ -124,16 +158,21 @@ def main() -> None:
     running.add_argument("--out", type=Path, metavar="DIR", required=True, help="made if need be")
     running.add_argument("--data", type=Path, metavar="FILE", help="replaces the first data file")
     running.add_argument("--personal", action="store_true", help="include values of individuals")
+    commands.add_parser("worker", help="run the jobs of a web app that has MVPA_BROKER_URL set")
     arguments = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every name
         sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A page load sends more requests at once than there are threads, which is harmless.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    if arguments.command == "worker":  # Celery forks, which can hang beside BLAS's threads
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from mvpa_core import DataError
 
     try:
-        if arguments.command == "check":
+        if arguments.command == "worker":
+            work()
+        elif arguments.command == "check":
             check(arguments.file)
         elif arguments.command == "run":
             run(arguments.study, arguments.out, arguments.data, personal=arguments.personal)

@@ -35,7 +35,9 @@ def _send_report(kind: str) -> flask.Response:
     if kind == "figures":
         return flask.Response(figures_json(report), mimetype="application/json")
     if kind == "preview":
-        return flask.Response(report_html(report), mimetype="text/html")
+        # The page's own policy allows its inline scripts, and the sandbox keeps them from the app.
+        policy = {"Content-Security-Policy": "sandbox allow-scripts; frame-ancestors 'self'"}
+        return flask.Response(report_html(report), mimetype="text/html", headers=policy)
     content = report_html(report) if kind == "html" else report_workbook(report)
     return attachment(content, report.title, kind)
 

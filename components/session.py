@@ -4,22 +4,18 @@ Callbacks read the document from the Store. They change it through edit_study, w
 change to the server's copy and returns the new contents of the Store.
 """
 
-import re
-import secrets
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import urlencode
 
 import flask
 from dash import Output, get_relative_path
 from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
 
 from components.notices import tell
+from components.protection import configuration, owner_secret
 from mvpa_core import DataError
 from mvpa_study.document import Dataset, Study
-from mvpa_study.faults import explain_fault
 from mvpa_study.jobs.job import Pool
 from mvpa_study.storage.owner import Owner
 from mvpa_study.storage.workspace import Workspace
@@ -30,19 +26,13 @@ EDITED_STUDY = "edited-study"
 OPEN_STUDY = "open-study"  # write a study's id here to switch this tab to it
 StudyData: TypeAlias = dict[str, Any]
 
-COOKIE = "mvpa_owner"
-COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow; each visit renews it
-STATIC_PATHS = ("/assets/", "/_dash-component-suites/")
 
-
-def attach(server: flask.Flask, data_folder: Path, job_pool: Pool) -> None:
-    server.extensions["mvpa"] = (data_folder, job_pool)
-    server.after_request(_keep_private)
-    server.register_error_handler(Exception, _answer_fault)
+def attach(server: flask.Flask, job_pool: Pool) -> None:
+    server.extensions["mvpa_pool"] = job_pool
 
 
 def owner() -> Owner:
-    return Owner.of_secret(flask.current_app.extensions["mvpa"][0], _owner_secret())
+    return Owner.of_secret(configuration(), owner_secret())
 
 
 def workspace(*, or_latest: bool = False) -> Workspace:
@@ -59,7 +49,7 @@ def file_address(route: str, **query: str) -> str:
 
 
 def pool() -> Pool:
-    job_pool: Pool = flask.current_app.extensions["mvpa"][1]
+    job_pool: Pool = flask.current_app.extensions["mvpa_pool"]
     return job_pool
 
 
@@ -111,36 +101,3 @@ def edit_recipe(data: StudyData, change: Callable[[Dataset], Dataset]) -> StudyD
         return latest
 
     return edit_dataset(data, apply)
-
-
-def _owner_secret() -> str:
-    sent = flask.request.cookies.get(COOKIE, "")
-    if re.fullmatch(r"[0-9a-f]{64}", sent):
-        return sent
-    if flask.request.method != "GET":
-        raise DataError("MVPA Studio needs its cookie to find your data. Allow cookies and reload.")
-    return str(flask.g.setdefault("new_secret", secrets.token_hex(32)))
-
-
-def _answer_fault(fault: Exception) -> HTTPException | flask.Response:
-    """Stand in for Flask's own handler, which would log the fault's message and any data in it."""
-    if isinstance(fault, HTTPException):
-        return fault
-    if isinstance(fault, DataError):
-        return flask.Response(str(fault), status=400, mimetype="text/plain")
-    return flask.Response(explain_fault(fault), status=500, mimetype="text/plain")
-
-
-def _keep_private(response: flask.Response) -> flask.Response:
-    request = flask.request
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    if request.path.startswith(STATIC_PATHS):
-        return response
-    response.headers["Cache-Control"] = "no-store"
-    # Only on a page load: a post from another site lacks the cookie, and must not replace it.
-    if request.method == "GET" and response.mimetype == "text/html":
-        response.set_cookie(
-            COOKIE, _owner_secret(), max_age=COOKIE_SECONDS, httponly=True, samesite="Lax",
-            secure=request.is_secure,
-        )  # fmt: skip
-    return response

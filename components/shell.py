@@ -16,6 +16,7 @@ from components.session import (
     STUDY,
     StudyData,
     edit_study,
+    owner,
     read_study,
     study_output,
     workspace,
@@ -112,11 +113,13 @@ clientside_callback(
 @callback(Output(DATASET_BOX, "children"), Input(RECIPE, "data"), State(STUDY, "data"))
 def show_active_dataset(_recipe: str, data: StudyData) -> Any:
     study = read_study(data)
-    title = html.Span(study.name, className="study-name", title=study.name)
+    title = [html.Span(study.name, className="study-name", title=study.name)]
+    if expiry := owner().expiry(study.id):
+        title.append(html.Span(f"Deleted on {expiry:%Y-%m-%d} unless changed", className="expiry"))
     if study.active is None:
-        return [title, html.Span("No data yet", className="hint")]
+        return [*title, html.Span("No data yet", className="hint")]
     names = {dataset.id: dataset.name for dataset in study.datasets}
-    return [title, field("Dataset", select(names, study.active.id, id=SWITCH), _size(study))]
+    return [*title, field("Dataset", select(names, study.active.id, id=SWITCH), _size(study))]
 
 
 def _size(study: Study) -> str:

@@ -28,6 +28,7 @@ def _receive() -> flask.Response:
     request = flask.request
     file_name = unquote(request.headers.get("X-File-Name", ""))
     try:
+        owner().check_room(request.content_length or 0)
         if file_name.lower().endswith(SUFFIX):
             opened = open_study_file(owner(), request.stream)
         elif request.args.get("only") == "study":

@@ -26,6 +26,7 @@ from mvpa_study.storage.owner import Listed
 
 NAME, MESSAGE, NEW, LIST = "study-name", "study-message", "study-new", "study-list"
 CONFIRM, DOOMED = "study-confirm", "study-doomed"
+EVERYTHING = "everything"
 FILES = {
     "whole": (
         "Study file",
@@ -62,7 +63,13 @@ def layout(study: StudyData | None = None, **_query: Any) -> html.Div:
         html.Div(files, className="study-files"),
     ]
     new = html.Div(button("New study", symbol="plus-lg", id=NEW), className="actions")
-    others = [html.Header([html.H2("Your studies"), new]), html.Div(_listing(), id=LIST)]
+    used = f"{owner().stored_bytes() / 1e6:,.1f} of {owner().limits.storage_mb:,g} MB used"
+    wipe = button("Delete my data", "quiet", symbol="trash", id={"delete_study": EVERYTHING})
+    others = [
+        html.Header([html.H2("Your studies"), html.Span(used, className="hint"), new]),
+        html.Div(_listing(), id=LIST),
+        html.Div(wipe, className="action-row"),
+    ]
     panels = [
         html.Section(this, className="panel"),
         study_drop_zone(),
@@ -84,7 +91,9 @@ def _row(listed: Listed) -> html.Li:
     study, is_open = listed.study, listed.id == workspace().folder.name
     name = study.name if study else "A study that this version cannot read"
     size = f"{counted(len(study.datasets), 'dataset')}, " if study else ""
-    about = html.Span(f"{size}changed {listed.changed:%Y-%m-%d %H:%M}", className="hint")
+    expiry = owner().expiry(listed.id)
+    fate = f", deleted on {expiry:%Y-%m-%d} unless changed again" if expiry else ""
+    about = html.Span(f"{size}changed {listed.changed:%Y-%m-%d %H:%M}{fate}", className="hint")
     opener = button(
         "Is open" if is_open else "Open",
         id={"open_study": listed.id},
@@ -121,6 +130,12 @@ def open_study(_new: int, _open: list[int]) -> str:
 )
 def ask_before_deleting(_clicks: list[int]) -> tuple[bool, str, str]:
     chosen = pressed()["delete_study"]
+    if chosen == EVERYTHING:
+        return (
+            True,
+            "Delete all your studies, data and results, and stop your runs, for good?",
+            chosen,
+        )
     names = (
         quoted(each.study.name) for each in owner().studies() if each.id == chosen and each.study
     )
@@ -136,8 +151,8 @@ def ask_before_deleting(_clicks: list[int]) -> tuple[bool, str, str]:
 )
 def delete(_clicks: int, chosen: str) -> tuple[Any, Any]:
     pressed()
-    was_open = chosen == workspace().folder.name
-    owner().delete(chosen)
+    was_open = chosen in (EVERYTHING, workspace().folder.name)
+    owner().delete_everything() if chosen == EVERYTHING else owner().delete(chosen)
     return (owner().latest().folder.name, no_update) if was_open else (no_update, _listing())
 
 

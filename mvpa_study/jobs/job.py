@@ -15,11 +15,12 @@ from mvpa_study.analyses.method import Report, silently
 from mvpa_study.document import Dataset
 from mvpa_study.faults import explain_fault
 from mvpa_study.records import Record
-from mvpa_study.storage.files import private_folder, write_record
+from mvpa_study.storage.files import DiskFull, private_folder, write_record
 from mvpa_study.storage.results import GONE, has_result, save_result
 from mvpa_study.storage.workspace import Workspace
 
 SECONDS_BETWEEN_REPORTS = 0.1
+WAITING = "Waiting to start"
 
 
 class Request(Record):
@@ -48,7 +49,7 @@ class Job:
 
     def create(self, request: Request) -> None:
         write_record(private_folder(self.folder) / "request.json", request)
-        self.report(Status(state="running", message="Waiting to start"))
+        write_record(self.folder / "status.json", Status(state="running", message=WAITING))
 
     def request(self) -> Request:
         try:
@@ -68,14 +69,17 @@ class Job:
     def status(self) -> Status:
         if has_result(self.folder):
             return Status(state="done", fraction=1.0)
-        with suppress(FileNotFoundError):
-            if not self.is_cancelled:
-                return Status.model_validate_json((self.folder / "status.json").read_bytes())
+        for name in () if self.is_cancelled else ("failure.json", "status.json"):
+            with suppress(FileNotFoundError):
+                return Status.model_validate_json((self.folder / name).read_bytes())
         return Status(state="cancelled")
 
     def report(self, status: Status) -> None:
-        with suppress(FileNotFoundError, PermissionError):  # removed, or open in a reader (Windows)
-            write_record(self.folder / "status.json", status)
+        # A failure has a file of its own, which a last report of progress cannot overwrite.
+        name = "failure.json" if status.state == "failed" else "status.json"
+        # The folder may be removed, the file open in a reader (on Windows), or the disk full.
+        with suppress(OSError, DiskFull):
+            write_record(self.folder / name, status)
 
     def execute(self, also_report: Report = silently) -> None:
         last_report = 0.0

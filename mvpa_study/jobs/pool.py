@@ -1,69 +1,139 @@
-"""A lasting pool of worker processes on this machine."""
+"""Sharing workers fairly among owners, and noticing a job that will never finish."""
 
-import multiprocessing
-import os
-import signal
 import threading
-from concurrent.futures import Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
 
-from threadpoolctl import threadpool_limits
-
+from mvpa_core import DataError
+from mvpa_study.configuration import Configuration
+from mvpa_study.faults import explain_fault
 from mvpa_study.jobs.job import Job, Status
+from mvpa_study.storage.owner import Owner
 
-INTERRUPTED = Status(
-    state="failed",
-    message="The run was interrupted, by a restart or by lack of memory. Press Run to try again.",
+INTERRUPTED = (
+    "The run was interrupted, by a restart or by lack of memory or disk space. "
+    "Press Run to try again."
 )
+SECONDS_BETWEEN_LOOKS = 0.02
+MOST_REMEMBERED = 1_000
 
 
-class LocalPool:
-    def __init__(self, n_workers: int | None = None) -> None:
-        # At least two, so that one long job never blocks a short one.
-        self._n_workers = n_workers or min(4, max(2, os.cpu_count() or 1))
-        self._lock = threading.Lock()
-        self._futures: dict[Job, Future[None]] = {}
-        self._executor = self._start_workers()
+class Workers(Protocol):
+    """The processes that run jobs. Only the pool's own thread calls these."""
+
+    def has_room(self) -> bool: ...
+
+    def send(self, job: Job) -> None: ...
+
+    def trouble(self, job: Job) -> str | None:
+        """Say why a job that is not finished never will be. It may be from before a restart."""
+
+    def forget(self, job: Job) -> None: ...
+
+    def close(self) -> None: ...
+
+
+def start_pool(configuration: Configuration) -> "FairPool":
+    if configuration.broker_url:
+        from mvpa_study.jobs.remote import CeleryWorkers
+
+        return FairPool(CeleryWorkers(configuration), configuration)
+    from mvpa_study.jobs.local import LocalWorkers
+
+    return FairPool(LocalWorkers(configuration), configuration)
+
+
+class FairPool:
+    """Jobs wait here until their owner has a turn. The owner with fewest running goes first."""
+
+    def __init__(self, workers: Workers, limits: Configuration) -> None:
+        self.workers, self._limits = workers, limits
+        self._lock, self._wake, self._closed = threading.Lock(), threading.Event(), False
+        self._waiting: list[Job] = []
+        self._sent: list[Job] = []
+        self._failed: dict[Job, Status] = {}  # also held here, since the disk may be full
+        self._thread = threading.Thread(target=self._keep_going, daemon=True)
+        self._thread.start()
 
     def submit(self, job: Job) -> None:
+        Owner(_owner(job), self._limits).check_room()
         with self._lock:
-            try:
-                future = self._executor.submit(job.execute)
-            except BrokenProcessPool:
-                self._executor = self._start_workers()
-                future = self._executor.submit(job.execute)
-            self._futures[job] = future
-        future.add_done_callback(lambda _: self._futures.pop(job, None))
+            own = [other for other in (*self._waiting, *self._sent) if _owner(other) == _owner(job)]
+            if sum(other.status().state == "running" for other in own) >= self._limits.queued_jobs:
+                raise DataError(
+                    f"You have {self._limits.queued_jobs} runs under way, which is the limit. "
+                    "Wait for one to finish, or cancel one."
+                )
+            self._waiting.append(job)
+        self._wake.set()
 
     def status(self, job: Job, *, patience: float = 0.0) -> Status:
-        future = self._futures.get(job)
-        if future is not None:
-            wait([future], timeout=patience)
-        abandoned = future is None or future.done()
-        status = job.status()
-        return INTERRUPTED if abandoned and status.state == "running" else status
+        # Nothing is about to happen to a job in the queue, so its page need not ask so often.
+        deadline = time.monotonic() + patience * (4 if job in self._waiting else 1)
+        while (status := job.status()).state == "running":
+            with self._lock:
+                if job in self._failed:
+                    return self._failed[job]
+                if job not in self._waiting and job not in self._sent:  # from before a restart
+                    self._sent.append(job)
+                    self._wake.set()
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(SECONDS_BETWEEN_LOOKS)
+        return status
 
     def close(self) -> None:
-        for job in list(self._futures):
-            job.cancel()
-        self._executor.shutdown(cancel_futures=True)
+        self._closed = True
+        self._wake.set()
+        self._thread.join()
+        self.workers.close()
 
-    def _start_workers(self) -> ProcessPoolExecutor:
-        # Spawned, because a fork can hang while another thread is inside BLAS.
-        context = multiprocessing.get_context("spawn")
-        executor = ProcessPoolExecutor(self._n_workers, context, initializer=_prepare_worker)
-        for _ in range(self._n_workers):  # start them now, so that the first job need not wait
-            executor.submit(os.getpid)
-        return executor
+    def _keep_going(self) -> None:
+        while not self._closed:
+            self._wake.wait(SECONDS_BETWEEN_LOOKS if self._waiting or self._sent else None)
+            self._wake.clear()
+            for job in list(self._sent):
+                self._attempt(self._look_at, job)
+            while self.workers.has_room() and (chosen := self._next()):
+                self._attempt(self.workers.send, chosen)
+
+    def _next(self) -> Job | None:
+        with self._lock:
+            running = Counter(map(_owner, self._sent))
+            self._waiting = [job for job in self._waiting if not job.is_cancelled]
+            job = min(self._waiting, key=lambda job: running[_owner(job)], default=None)
+            if job is None or running[_owner(job)] >= self._limits.running_jobs:
+                return None
+            self._sent.append(job)
+            self._waiting.remove(job)
+            return job
+
+    def _look_at(self, job: Job) -> None:
+        trouble = self.workers.trouble(job)  # first, since a job may finish between the two looks
+        if job.status().state != "running":
+            self._release(job)
+        elif trouble:
+            raise DataError(trouble)
+
+    def _attempt(self, action: Callable[[Job], None], job: Job) -> None:
+        try:
+            action(job)
+        except Exception as fault:
+            message = str(fault) if isinstance(fault, DataError) else explain_fault(fault)
+            with self._lock:
+                self._failed[job] = status = Status(state="failed", message=message)
+                self._failed = dict(list(self._failed.items())[-MOST_REMEMBERED:])
+            job.report(status)
+            self._release(job)
+
+    def _release(self, job: Job) -> None:
+        self.workers.forget(job)
+        with self._lock:
+            self._sent.remove(job)
 
 
-def _prepare_worker() -> None:
-    threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then stops us
-    threading.Thread(target=_exit_with_server, daemon=True).start()
-
-
-def _exit_with_server() -> None:
-    if server := multiprocessing.parent_process():
-        server.join()
-        os._exit(1)
+def _owner(job: Job) -> Path:
+    return job.workspace.folder.parent

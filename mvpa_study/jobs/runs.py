@@ -1,8 +1,10 @@
 """Starting an analysis of a dataset, and finding out how it stands."""
 
+import shutil
 from dataclasses import dataclass
 from typing import Any
 
+from mvpa_core import DataError
 from mvpa_study.analyses.method import Method
 from mvpa_study.document import Dataset, Run
 from mvpa_study.jobs.job import Job, Pool, Request, Status
@@ -47,8 +49,12 @@ class Runs:
         if standing.running and not standing.superseded:
             return dataset  # Run was pressed twice
         job = Job(self.workspace, run.job)
-        job.create(Request(kind=kind, dataset=dataset))
-        self.pool.submit(job)
+        try:
+            job.create(Request(kind=kind, dataset=dataset))
+            self.pool.submit(job)
+        except DataError:
+            shutil.rmtree(job.folder, ignore_errors=True)
+            raise
         finished = [earlier for earlier in runs if earlier.job == standing.result_job]
         return dataset.with_analysis(kind, runs=[*finished, run], to_run=False)
 

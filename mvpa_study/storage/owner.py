@@ -4,18 +4,20 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 
 from mvpa_core import DataError
+from mvpa_study.configuration import Configuration
 from mvpa_study.document import Study
 from mvpa_study.phrases import unused_name
 from mvpa_study.records import HANDLE_PATTERN, fingerprint, new_handle
-from mvpa_study.storage.files import private_folder
+from mvpa_study.storage.files import bytes_in, private_folder
+from mvpa_study.storage.tables import forget_outlines
 from mvpa_study.storage.workspace import DOCUMENT, Workspace
 
 MOST_STUDIES = 200
@@ -27,14 +29,20 @@ class Listed(NamedTuple):
     changed: datetime
 
 
+def retention_marker(configuration: Configuration) -> Path:
+    """A file whose time says since when the period has applied. No period counts from earlier."""
+    return configuration.data_dir / f"retention-{configuration.retention_days}"
+
+
 @dataclass(frozen=True)
 class Owner:
     folder: Path
+    limits: Configuration = field(default_factory=Configuration)
 
     @classmethod
-    def of_secret(cls, root: Path, secret: str) -> "Owner":
+    def of_secret(cls, configuration: Configuration, secret: str) -> "Owner":
         """The folder is named by a hash, so a look at the disk does not reveal the secret."""
-        return cls(root / "owners" / fingerprint(secret))
+        return cls(configuration.data_dir / "owners" / fingerprint(secret), configuration)
 
     def has(self, study_id: str) -> bool:
         return study_id in self._ids()
@@ -58,8 +66,7 @@ class Owner:
             workspace, study = self.workspace(study_id), None
             with suppress(DataError):
                 study = workspace.load()
-            changed = datetime.fromtimestamp((workspace.folder / DOCUMENT).stat().st_mtime)
-            found.append(Listed(study_id, study, changed))
+            found.append(Listed(study_id, study, _changed(workspace.folder / DOCUMENT)))
         return found
 
     def create(self, study: Study) -> Workspace:
@@ -80,6 +87,8 @@ class Owner:
             raise
 
     def finish(self, workspace: Workspace, study: Study) -> None:
+        if study.sources:
+            self.check_room()
         taken = {each.study.name for each in self.studies() if each.study}
         named = study.changed(id=workspace.folder.name, name=unused_name(study.name, taken))
         workspace.edit(lambda _: named)
@@ -88,6 +97,37 @@ class Owner:
         folder = self.workspace(study_id).folder
         (folder / DOCUMENT).unlink()  # first, so that no half of a study is ever listed
         shutil.rmtree(folder, ignore_errors=True)
+        forget_outlines()
+
+    def delete_everything(self) -> None:
+        """A job stops by itself when its folder has gone."""
+        for study_id in self._ids():
+            self.delete(study_id)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def expiry(self, study_id: str) -> datetime | None:
+        if self.limits.retention_days is None:
+            return None
+        files = [self.folder / study_id / DOCUMENT, retention_marker(self.limits)]
+        return max(map(_changed, files)) + timedelta(days=self.limits.retention_days)
+
+    def delete_expired(self) -> None:
+        for study_id in self._ids():
+            if (expiry := self.expiry(study_id)) and expiry < datetime.now():
+                self.delete(study_id)
+
+    def stored_bytes(self) -> int:
+        """Cached tables are not counted, since they have a limit of their own."""
+        return sum(
+            bytes_in(path) for kind in ("sources", "jobs") for path in self.folder.glob(f"*/{kind}")
+        )
+
+    def check_room(self, n_bytes: int = 0) -> None:
+        if self.stored_bytes() + n_bytes > self.limits.storage_mb * 1e6:
+            raise DataError(
+                f"That would pass your storage limit of {self.limits.storage_mb:,g} MB. "
+                "Remove a dataset or delete a study first."
+            )
 
     def _ids(self) -> list[str]:
         """The one that was changed last comes first."""
@@ -96,3 +136,7 @@ class Owner:
             with suppress(FileNotFoundError):
                 times[path.parent.name] = path.stat().st_mtime_ns
         return sorted(times, key=times.__getitem__, reverse=True)
+
+
+def _changed(path: Path) -> datetime:
+    return datetime.fromtimestamp(path.stat().st_mtime)

@@ -58,6 +58,10 @@ def load_table(folder: Path) -> Table:
     return Table(cells, index.outline, row_numbers, dict(zip(index.hidden, numbers, strict=True)))
 
 
+def forget_outlines() -> None:
+    _index.cache_clear()
+
+
 def _series(column: pa.ChunkedArray) -> Text:
     return pd.Series(pd.array(column, dtype="str"), copy=False)
 

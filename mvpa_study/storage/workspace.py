@@ -1,6 +1,7 @@
 """One study's folder: its document, the uploaded files, cached tables and jobs."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -105,6 +106,8 @@ class Workspace:
         """Return the folder of the recipe's table, making it if need be."""
         folder = self._table_folder(recipe.recipe)
         if has_table(folder) and not make:
+            with suppress(OSError):
+                os.utime(folder)  # tells housekeeping that it is in use
             return folder
         if not self.has_source(recipe.source):
             name = quoted(recipe.source.file_name)

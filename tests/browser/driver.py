@@ -9,6 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+MVPA = (sys.executable, str(Path(__file__).parents[2] / "app.py"))
 PAPER_COUNTS = {
     "Target score of P": 4,
     "Unadjusted": 7,
@@ -21,22 +22,31 @@ expect.set_options(timeout=30_000)
 
 
 class Server:
-    def __init__(self, folder, command=(sys.executable, str(Path(__file__).parents[2] / "app.py"))):
+    """settings are those of the operator, as in retention_days=30."""
+
+    def __init__(self, folder, command=MVPA, **settings):
         self.folder, self.command, self.port = Path(folder), command, 0
         self.data, self.log = self.folder / "data", self.folder / "server.log"
+        given = {f"MVPA_{name.upper()}": str(value) for name, value in settings.items()}
+        self.environment = {
+            **os.environ,
+            "MVPA_DATA_DIR": str(self.data),
+            "PYTHONPATH": "",
+            **given,
+        }
         self.start()
 
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 [*self.command, "--no-browser", "--port", str(self.port)],
-                env={**os.environ, "MVPA_DATA_DIR": str(self.data), "PYTHONPATH": ""},
+                env=self.environment,
                 cwd=self.folder,
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
             )
-        address = re.search(r"http://127\.0\.0\.1:(\d+)/", self.process.stdout.readline())
+        address = re.search(r"http://127\.0\.0\.1:(\d+)/\S*", self.process.stdout.readline())
         assert address, self.log.read_text()
         self.url, self.port = address[0], int(address[1])
 
@@ -56,8 +66,8 @@ def launch_chromium(playwright):
 class User:
     """One browser. Counts actions: a click, a typed field or a menu choice is one."""
 
-    def __init__(self, browser, server, width=1280, height=800):
-        self.context = browser.new_context(viewport={"width": width, "height": height})
+    def __init__(self, browser, server, width=1280, height=800, **options):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.page, self.url = self.context.new_page(), server.url
         self.actions, self.errors, self.requests = 0, [], []
         self.page.on("console", lambda m: m.type == "error" and self.errors.append(m.text))

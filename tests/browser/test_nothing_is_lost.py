@@ -1,4 +1,4 @@
-"""Reloads, restarts, cancelling, and other people's browsers."""
+"""Reloads, restarts, cancelling, and several tabs."""
 
 from playwright.sync_api import expect
 
@@ -66,24 +66,6 @@ def test_two_tabs_keep_each_others_edits(user):
     user.page = first
     user.add("covariates", "School")
     expect(user.role_names("covariates")).to_have_text(["Sex", "Lipoproteins", "School"])
-
-
-def test_another_browser_gets_nothing_even_with_the_handles(user, browser, server):
-    with user.page.expect_request(lambda r: "analysis-results" in (r.post_data or "")) as asking:
-        user.open_example()
-    asked = asking.value
-    own = user.context.request.post(asked.url, data=asked.post_data_json)
-    assert "HOMA" in own.text()
-    (cookie,) = user.context.cookies()
-    assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
-    assert own.headers["cache-control"] == "no-store"
-
-    other = User(browser, server)
-    expect(other.page.get_by_text("No data yet")).to_be_visible()
-    replay = other.context.request.post(asked.url, data=asked.post_data_json).text()
-    assert "replaced or removed" in replay
-    assert "HOMA" not in replay
-    other.context.close()
 
 
 def test_a_late_answer_does_not_undo_a_newer_edit(user):

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN
+from mvpa_study.configuration import Configuration
 from mvpa_study.document import Study
 from mvpa_study.importing import import_file, with_example
 from mvpa_study.jobs.job import Job, Request
-from mvpa_study.jobs.pool import LocalPool
+from mvpa_study.jobs.pool import start_pool
 from mvpa_study.jobs.runs import Runs
 from mvpa_study.records import new_handle
 from mvpa_study.storage.files import writing
@@ -26,14 +27,14 @@ SLOW = {"n_repetitions": 20_000, "cost": "mae", "max_components": 26}
 
 @pytest.fixture
 def workspace(tmp_path):
-    workspace = Owner.of_secret(tmp_path, "secret").latest()
+    workspace = Owner.of_secret(Configuration(data_dir=tmp_path), "secret").latest()
     workspace.edit(lambda study: with_example(study, workspace))
     return workspace
 
 
 @pytest.fixture(scope="module")
 def pool():
-    pool = LocalPool(1)
+    pool = start_pool(Configuration(workers=1))
     yield pool
     pool.close()
 
@@ -97,7 +98,7 @@ def test_cached_tables_are_rebuilt_and_owners_are_apart(workspace, tmp_path):
     shutil.rmtree(workspace.folder / "tables")
     assert workspace.table(dataset).frame.equals(before)
     with pytest.raises(DataError, match="not stored here"):
-        Owner.of_secret(tmp_path, "another").latest().table(dataset)
+        Owner.of_secret(Configuration(data_dir=tmp_path), "another").latest().table(dataset)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no mode bits")
@@ -150,7 +151,7 @@ def test_cancelling_keeps_the_earlier_result_and_frees_the_worker(runs, quick):
 def test_a_killed_worker_is_reported_and_replaced(runs, pool, quick):
     dataset = start(runs, quick.changed(**SLOW))
     until(lambda: runs.standing(dataset).latest.fraction > 0)
-    for worker in list(pool._executor._processes.values()):
+    for worker in list(pool.workers._executors[0]._processes.values()):
         worker.kill()
     assert "interrupted" in finish(runs, dataset).latest.message
     assert finish(runs, start(runs, quick)).latest.state == "done"

@@ -1,0 +1,57 @@
+"""Running a job in a worker process, under its limits and with a sign of life."""
+
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from threadpoolctl import threadpool_limits
+
+from mvpa_study.configuration import Configuration
+from mvpa_study.jobs.job import Job, Status
+
+SECONDS_BETWEEN_LOOKS = 0.2
+SECONDS_TO_STOP = 3.0
+
+
+def pulse_of(job: Job) -> Path:
+    """A file that the one worker to claim the job makes, and then keeps touching."""
+    return job.folder / "pulse"
+
+
+def run_supervised(job: Job, limits: Configuration) -> None:
+    """A job that passes a limit, or ignores being cancelled, ends this whole process."""
+    try:
+        pulse_of(job).touch(exist_ok=False)
+    except (FileExistsError, FileNotFoundError):  # sent twice, or removed meanwhile
+        return
+    done = threading.Event()
+    watcher = threading.Thread(target=_watch, args=(job, limits, done), daemon=True)
+    watcher.start()
+    try:
+        with threadpool_limits(1):
+            job.execute()
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _watch(job: Job, limits: Configuration, done: threading.Event) -> None:
+    process, started = psutil.Process(), time.monotonic()
+    wanted, idle = started, process.memory_info().rss
+    while not done.wait(SECONDS_BETWEEN_LOOKS):
+        now, excess = time.monotonic(), None
+        with suppress(OSError):
+            os.utime(pulse_of(job))
+        if now - started > limits.job_seconds:
+            excess = f"took longer than the limit of {limits.job_seconds:,.0f} s"
+        if process.memory_info().rss - idle > limits.job_memory_mb * 1e6:
+            excess = f"needed more memory than the limit of {limits.job_memory_mb:,.0f} MB"
+        if excess:
+            message = f"The run {excess}. Use fewer variables, components or resamples."
+            job.report(Status(state="failed", message=message))
+        wanted = wanted if job.is_cancelled else now
+        if excess or now - wanted > SECONDS_TO_STOP:
+            os._exit(1)
