@@ -32,7 +32,15 @@ def create_app(configuration: "Configuration", pool: "Pool") -> "Dash":
     """Build the app. Dash registers pages and callbacks globally, so call this once per process."""
     from dash import Dash
 
-    from components import dataset_download, protection, report_routes, session, shell, upload
+    from components import (
+        dataset_download,
+        help_pages,
+        protection,
+        report_routes,
+        session,
+        shell,
+        upload,
+    )
     from components.notices import show_error
 
     here = Path(__file__).parent
@@ -57,9 +65,8 @@ def create_app(configuration: "Configuration", pool: "Pool") -> "Dash":
         importlib.import_module(f"pages.{page.name}")
     protection.attach(app.server, configuration, app.csp_hashes)
     session.attach(app.server, pool)
-    upload.attach(app.server)
-    report_routes.attach(app.server)
-    dataset_download.attach(app.server)
+    for routes in (upload, dataset_download, report_routes, help_pages):
+        routes.attach(app.server)
     app.layout = shell.layout
     return app
 

@@ -9,6 +9,7 @@ from dash import ClientsideFunction, Input, Output, State, callback, clientside_
 from dash.exceptions import PreventUpdate
 
 from components.controls import field, icon, select
+from components.help_pages import help_link
 from components.notices import notice, toast
 from components.session import (
     EDITED_STUDY,
@@ -40,11 +41,25 @@ INDEX_PAGE = """<!DOCTYPE html>
 
 
 def register_tab(
-    name: str, path: str, layout: Callable[..., Any], *, section: str, symbol: str, order: int
+    name: str,
+    path: str,
+    layout: Callable[..., Any],
+    *,
+    section: str,
+    symbol: str,
+    order: int,
+    manual: str = "README.md",
 ) -> None:
-    """Add a tab to the app and the sidebar, where tabs stand by section and then by order."""
+    """Add a tab to the app and the sidebar, where tabs stand by section and then by order.
+
+    manual is the page in docs that its Help link opens.
+    """
+
+    def with_help(**inputs: Any) -> list[Any]:
+        return [layout(**inputs), help_link(manual)]
+
     dash.register_page(
-        name, path, name=name, title=f"{name} · MVPA Studio", layout=layout, order=order,
+        name, path, name=name, title=f"{name} · MVPA Studio", layout=with_help, order=order,
         section=section, symbol=symbol,
     )  # fmt: skip
 
