@@ -7,6 +7,7 @@ x-app: &app
   restart: unless-stopped
   init: true
   read_only: true
+  tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   env_file: [{ path: .env, required: false }]

@@ -24,7 +24,8 @@ def crowd(server, n_users, *, n_rows, **fields):
         client.open_tab("/pattern")
         client.set_roles(OUTCOME)
         client.start(**fields)
-        client.until(lambda running, _: not (client.open_tab("/preprocess") and running))
+        while client.ask()[0]:
+            client.open_tab("/preprocess")
         client.open_tab("/report")
         return client, client.pattern()
 
