@@ -12,6 +12,9 @@ from benchmarks.envelope_designs import PAPER_SIZE, Study, simulate
 from benchmarks.timing import print_header, print_row
 from mvpa_core.envelope import CoefficientLimits, envelope_intervals, fit_envelope
 
+# The rule for widening intervals was chosen on studies with lower seeds.
+FIRST_SEED = 1000
+
 
 def error(estimate: np.ndarray, study: Study) -> float:
     return float(np.linalg.norm(estimate - study.beta1))
@@ -40,28 +43,29 @@ def estimation_error(n_studies: int = 200) -> None:
         print_row(design, n, f"{np.mean(np.equal(dimensions, 2)):.0%}", *figures)
 
 
-def small_studies(n_studies: int = 50) -> None:
+def small_studies(n_studies: int = 30) -> None:
     """The default beside its alternatives, with 64 rows and 49 variables.
 
     A fit of dimension 0 has no intervals, and is scored by those of least squares beside it.
     """
     recipes = {
-        "Default: guarded BIC, jackknife": ({}, "auto"),
-        "Plain BIC, asymptotic": ({"criterion": "bic"}, "asymptotic"),
-        "PPLS, bootstrap": ({"method": "ppls"}, "bootstrap"),
-        "Least squares": ({"method": "ols"}, "auto"),
+        "Default": ({}, {}),
+        "Not widened": ({}, {"widen": False}),
+        "Plain BIC, asymptotic": ({"criterion": "bic"}, {"kind": "asymptotic"}),
+        "PPLS": ({"method": "ppls"}, {}),
+        "Least squares": ({"method": "ols"}, {}),
     }
     print_header(
         "Design", "Fit and intervals", "Dimension 0", "Error", "Coverage", "Of non-zeros",
         "Width", "Non-zeros found",
     )  # fmt: skip
-    for design, standardize in [("A", True), ("A", False), ("B", True), ("C", True)]:
-        for name, (options, kind) in recipes.items():
+    for design in "ABC":
+        for name, (options, interval) in recipes.items():
             scores = []
-            for seed in range(n_studies):
+            for seed in range(FIRST_SEED, FIRST_SEED + n_studies):
                 study = simulate(design, seed, **PAPER_SIZE)
-                model = fit_envelope(*study.tables, standardize=standardize, rng=seed, **options)
-                result = envelope_intervals(model, kind=kind, n_resamples=100, rng=seed)
+                model = fit_envelope(*study.tables, rng=seed, **options)
+                result = envelope_intervals(model, n_resamples=100, rng=seed, **interval)
                 limits, real = (
                     result.beta1 if model.dimension else result.ols_beta1,
                     study.beta1 != 0,
@@ -72,32 +76,35 @@ def small_studies(n_studies: int = 50) -> None:
                     np.mean(limits.high - limits.low), limits.significant[real].mean(),
                 ])  # fmt: skip
             formats = [".0%", ".2f", ".0%", ".0%", ".2f", ".0%"]
-            label = design if standardize else f"{design}, raw units"
-            print_row(label, name, *map(format, np.mean(scores, axis=0), formats))
+            print_row(design, name, *map(format, np.mean(scores, axis=0), formats))
 
 
 def coverage(n_studies: int = 40, n_resamples: int = 100) -> None:
-    """The share of beta1's 95% intervals that hold the truth, and their width, with 200 rows."""
+    """The share of beta1's 95% intervals that hold the truth, and their width."""
     recipes = {
-        "Bootstrap": {},
-        "Bootstrap, dimension reselected": {"reselect": True},
+        "Default": {},
+        "Not widened": {"widen": False},
+        "Reselected": {"reselect": True},
         "Asymptotic": {"kind": "asymptotic"},
         "Least squares": {"kind": "least_squares"},
     }
-    print_header("Design", *recipes)
-    for design, standardize in [("A", False), ("A", True), ("B", False), ("C", False)]:
+    print_header("Design", "n", *recipes)
+    cases = [("A", 200), ("A", 1000), ("A", 2500), ("A, raw units", 200), ("B", 200), ("C", 200)]
+    for label, n in cases:
         scores = []
-        for seed in range(n_studies):
-            study = simulate(design, seed, n=200)
-            model = fit_envelope(*study.tables, standardize=standardize)
+        for seed in range(FIRST_SEED, FIRST_SEED + n_studies):
+            study = simulate(label[0], seed, n=n)
+            model = fit_envelope(*study.tables, standardize="raw" not in label)
             limits = (
                 envelope_intervals(model, n_resamples=n_resamples, rng=seed, **options).beta1
                 for options in recipes.values()
             )
             scores.append([(covered(each, study), each.high - each.low) for each in limits])
-        label = design if standardize else f"{design}, raw units"
-        means = np.mean(scores, axis=(0, 3, 4))
-        print_row(label, *(f"{share:.0%} ({width:.2f})" for share, width in means))
+        cells = np.mean(scores, axis=0)
+        for name, which in {"": study.beta1 < np.inf, ", non-zeros": study.beta1 != 0}.items():
+            if not (name and which.all()):
+                means = cells[..., which].mean(axis=2)
+                print_row(label + name, n, *(f"{hit:.0%} ({width:.2f})" for hit, width in means))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ from mvpa_core.envelope.limits import (
     t_limits,
 )
 from mvpa_core.envelope.model import EnvelopeModel
-from mvpa_core.envelope.moments import independent, resamples_per_batch, weighted_moments
+from mvpa_core.envelope.moments import Moments, independent, resamples_per_batch, weighted_moments
+from mvpa_core.envelope.widening import extended, extra_directions, spanning
 from mvpa_core.named_columns import listing
 from mvpa_core.redrawing import UsableDraws, usable_draws
 from mvpa_core.resampling import (
@@ -28,7 +29,7 @@ from mvpa_core.resampling import (
     Seed,
     chunks,
     draw_bootstraps,
-    draw_permutations,
+    draw_folds,
     given_bootstraps,
 )
 
@@ -46,7 +47,8 @@ BOOTSTRAP_FAILS = (
 class EnvelopeIntervals:
     """kind says how beta1 and beta2 were made. The ols pair is None without least squares.
 
-    dimensions holds the dimension of each refit, and is empty if there were none.
+    dimensions holds the dimension of each refit, and is empty if there were none. n_extra is the
+    number of further directions that the intervals allow for.
     """
 
     kind: IntervalKind
@@ -56,6 +58,7 @@ class EnvelopeIntervals:
     ols_beta1: CoefficientLimits | None
     ols_beta2: CoefficientLimits | None
     dimensions: NDArray[np.intp]
+    n_extra: int
     n_redrawn: int
     notes: tuple[str, ...]
 
@@ -67,6 +70,7 @@ def envelope_intervals(
     level: float = 0.95,
     n_resamples: int = 1000,
     resamples: ArrayLike | None = None,
+    widen: bool = True,
     reselect: bool = False,
     rng: Seed = None,
     batch: int | None = None,
@@ -75,7 +79,8 @@ def envelope_intervals(
     """Give intervals and p-values, with least squares beside them.
 
     "auto" takes the first that the data support of the case bootstrap, the jackknife and least
-    squares. Refits keep the dimension, unless reselect has the bootstrap choose it afresh.
+    squares. Refits keep the dimension, and widen stretches their intervals over those of a slightly
+    larger fit. reselect has the bootstrap choose the dimension afresh instead.
     resamples replaces the random draws with (n_resamples, n_samples) 0-based rows.
     """
     _check(model, kind, level, reselect)
@@ -85,13 +90,15 @@ def envelope_intervals(
     no_ols = data.obstacle("ols")
     ols = None if no_ols else least_squares_limits(data, level)
     n_redrawn = 0
+    widen = widen and model.method not in ("ols", "covariates") and model.dimension < data.n_reduced
     if kind == "auto":
         kind = "least_squares" if model.method == "ols" else "bootstrap"
 
     if kind == "bootstrap":
         if draws := _bootstraps(model, n_resamples, resamples, rng, size):
-            replicates, dimensions = _refit(model, draws.batches(size, progress), reselect)
-            limits, n_redrawn = percentile_limits(replicates, level), draws.n_redrawn
+            widen = widen and not reselect
+            replicates, dimensions = _refit(model, draws.batches(size, progress), reselect, widen)
+            limits, n_redrawn = spanning(percentile_limits(replicates, level)), draws.n_redrawn
         elif automatic:
             kind = "jackknife"
             notes.append(BOOTSTRAP_FAILS)
@@ -99,7 +106,7 @@ def envelope_intervals(
             raise DataError(f"{BOOTSTRAP_FAILS} Use jackknife or least-squares intervals, or PPLS.")
     if kind == "jackknife":
         try:
-            limits, dimensions = _jackknife(model, estimate, level, rng, size, progress)
+            limits, dimensions = _jackknife(model, widen, level, rng, size, progress)
         except SingularResample:
             if not automatic:
                 raise
@@ -115,11 +122,21 @@ def envelope_intervals(
 
     if n_redrawn:
         notes.append(f"{n_redrawn} resamples could not be fitted, and were drawn again.")
-    notes += _cautions(model, kind, dimensions)
+    n_extra = extra_directions(len(data.Y)) if widen and dimensions.size else 0
+    notes += _cautions(model, kind, dimensions, widened=n_extra > 0)
     beta1, beta2 = split_limits(data, estimate, limits)
     ols_beta1, ols_beta2 = split_limits(data, *ols) if ols else (None, None)
     return EnvelopeIntervals(
-        kind, level, beta1, beta2, ols_beta1, ols_beta2, dimensions, n_redrawn, tuple(notes)
+        kind,
+        level,
+        beta1,
+        beta2,
+        ols_beta1,
+        ols_beta2,
+        dimensions,
+        n_extra,
+        n_redrawn,
+        tuple(notes),
     )
 
 
@@ -155,7 +172,7 @@ def _bootstraps(
 
 def _jackknife(
     model: EnvelopeModel,
-    estimate: Floats,
+    widen: bool,
     level: float,
     rng: Seed,
     size: int,
@@ -164,23 +181,26 @@ def _jackknife(
     """Leave out each row in turn or, in a large study, each of many random groups of rows."""
     n_rows = len(model.data.Y)
     n_groups = min(n_rows, MOST_JACKKNIFE_GROUPS)
-    group = draw_permutations(n_rows, rng=rng).orders(range(1))[0] % n_groups
+    group = draw_folds(n_rows, n_groups, rng=rng)
 
     def batches() -> Iterator[Floats]:
         for numbers in chunks(range(n_groups), size, progress):
             yield (group != np.array(numbers)[:, None]).astype(float)
 
-    replicates, dimensions = _refit(model, batches(), reselect=False)
-    n_fitted = model.data.X.shape[1] - model.data.n_reduced + model.dimension
+    replicates, dimensions = _refit(model, batches(), reselect=False, widen=widen)
+    data = model.data
+    slopes = (np.vstack([model.beta1, model.beta2]) / data.to_original)[None, : data.n_reduced]
+    (estimates,) = _fits(weighted_moments(data, np.ones((1, n_rows))), slopes, widen)
+    n_fitted = data.X.shape[1] - data.n_reduced + model.dimension
     df = max(1, min(n_groups, n_rows - n_fitted) - 1)
     se = np.sqrt((n_groups - 1) * replicates.var(axis=0))
-    return t_limits(estimate, se, df, level), dimensions
+    return spanning(t_limits(estimates, se, df, level)), dimensions
 
 
 def _refit(
-    model: EnvelopeModel, batches: Iterable[Floats], reselect: bool
+    model: EnvelopeModel, batches: Iterable[Floats], reselect: bool, widen: bool
 ) -> tuple[Floats, NDArray[np.intp]]:
-    """Return each refit's coefficients in original units, and its dimension."""
+    """Return each refit's coefficients as _fits gives them, and its dimension."""
     coefficients, dimensions = [], []
     for weights in batches:
         moments = weighted_moments(model.data, weights)
@@ -190,12 +210,20 @@ def _refit(
         else:
             slopes = replace(model.estimator, most=model.dimension).at_most(moments)
             chosen = np.full(len(weights), model.dimension)
-        coefficients.append(moments.coefficients(slopes) * model.data.to_original)
+        coefficients.append(_fits(moments, slopes, widen))
         dimensions.append(chosen)
     return np.concatenate(coefficients), np.concatenate(dimensions)
 
 
-def _cautions(model: EnvelopeModel, kind: IntervalKind, dimensions: NDArray[np.intp]) -> list[str]:
+def _fits(moments: Moments, slopes: Floats, widen: bool) -> Floats:
+    """Return (resample, the fit and perhaps its extension, row, response) in original units."""
+    fits = [slopes, extended(moments, slopes)] if widen else [slopes]
+    return np.stack([moments.coefficients(fit) for fit in fits], axis=1) * moments.data.to_original
+
+
+def _cautions(
+    model: EnvelopeModel, kind: IntervalKind, dimensions: NDArray[np.intp], *, widened: bool
+) -> list[str]:
     if kind == "least_squares":
         own = model.method == "ols"
         return [] if own else ["These estimates and intervals are those of least squares."]
@@ -210,7 +238,11 @@ def _cautions(model: EnvelopeModel, kind: IntervalKind, dimensions: NDArray[np.i
             f"{model.method.upper()} shrinks coefficients. Its intervals show how stable they "
             "are, and can miss the true values."
         )
-    elif (dimensions == model.dimension).all() and model.dimension < model.data.n_reduced:
+    elif (
+        not widened
+        and (dimensions == model.dimension).all()
+        and model.dimension < model.data.n_reduced
+    ):
         notes.append(
             f"The intervals take dimension {model.dimension} as correct, and are too narrow if it "
             "leaves out a weak association. Those of least squares make no such assumption."

@@ -56,6 +56,10 @@ class Moments:
             return np.matvec(self.S, w)
         return np.vecmat(np.matvec(self.R1, w) * self.shares, self.R1)
 
+    def left_over(self, slopes: Floats) -> Floats:
+        """Return the covariance of R1 with what the slopes leave of RY."""
+        return _products(self.R1, self.shares, self.RY - self.R1 @ slopes)
+
     def coefficients(self, slopes: Floats) -> Floats:
         """Stack β1, given as slopes on R1, on the β2 that goes with it."""
         beta1 = slopes * self.factor[..., None]

@@ -9,6 +9,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
 from benchmarks.envelope_designs import PAPER_SIZE, simulate
+from benchmarks.envelope_simulation import covered
 from mvpa_core import DataError
 from mvpa_core.envelope import (
     cluster_heatmap,
@@ -148,7 +149,7 @@ def test_bootstrap_resamples_are_fits_to_their_own_rows():
     model = fit_envelope(X1, X2, Y, standardize=False)
     rows = np.random.default_rng(1).integers(100, size=(2, 100))
     for reselect, dimension in [(False, model.dimension), (True, None)]:
-        result = envelope_intervals(model, resamples=rows, reselect=reselect)
+        result = envelope_intervals(model, resamples=rows, widen=False, reselect=reselect)
         refits = [
             fit_envelope(X1[i], X2[i], Y[i], standardize=False, dimension=dimension) for i in rows
         ]
@@ -209,24 +210,45 @@ def test_batch_size_changes_nothing_and_progress_ends_complete():
 
 
 def test_a_study_of_the_papers_size_gets_jackknife_intervals_that_cover():
-    coverage, found = [], []
-    for seed, design in enumerate("AAAB"):
+    coverage, found = {design: [] for design in "ABC"}, []
+    for seed, design in enumerate("AAABBCCCC"):
         study = simulate(design, seed, **PAPER_SIZE)
         model = fit_envelope(*study.tables)
         result = envelope_intervals(model, rng=1)
         assert (model.method, result.kind) == ("eppls", "jackknife")
-        coverage.append(
-            np.mean((result.beta1.low < study.beta1) & (study.beta1 < result.beta1.high))
+        coverage[design].append(
+            covered(result.beta1 if model.dimension else result.ols_beta1, study)
         )
         found.append([result.beta1.significant.mean(), result.ols_beta1.significant.mean()])
-    assert np.mean(coverage) > 0.88
+    for design, hits in coverage.items():
+        assert np.mean(hits) > 0.93, design
     assert np.greater(*np.mean(found[:3], axis=0))
     assert has_note(result, "More than 10%")
-    assert has_note(result, f"take dimension {model.dimension} as correct")
     with pytest.raises(DataError, match=r"More than 10%.*PPLS"):
         envelope_intervals(model, kind="bootstrap", rng=1)
     ppls = fit_envelope(*study.tables, method="ppls", dimension=2)
     assert envelope_intervals(ppls, n_resamples=50, rng=1).kind == "bootstrap"
+
+
+@pytest.mark.parametrize("n", [200, 1000])
+def test_widening_covers_the_bias_of_a_dimension_that_is_nearly_right(n):
+    scores = []
+    for seed in range(10):
+        study = simulate("A", seed, n=n)
+        model = fit_envelope(*study.tables)
+        default, fixed = (
+            envelope_intervals(model, n_resamples=100, rng=seed, **options)
+            for options in ({}, {"widen": False})
+        )
+        three = default.beta1, fixed.beta1, default.ols_beta1
+        scores.append([(covered(each, study), each.high - each.low) for each in three])
+        assert (default.beta1.p_value >= fixed.beta1.p_value).all()
+        assert (default.beta1.p_value[~default.beta1.significant] > 0.04).all()
+        assert has_note(fixed, "as correct")
+    coverage, width = np.mean(scores, axis=(0, 3, 4)).T
+    assert coverage[0] > 0.93
+    assert coverage[1] < 0.75
+    assert width[0] < 0.75 * width[2]
 
 
 def test_the_guard_keeps_chance_out_of_the_dimension_of_a_small_study():
