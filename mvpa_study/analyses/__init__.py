@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from mvpa_study.analyses.envelope import ENVELOPE
 from mvpa_study.analyses.inspect import INSPECT
 from mvpa_study.analyses.method import Method
+from mvpa_study.analyses.multiblock import MULTIBLOCK
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.analyses.pca import PCA
 from mvpa_study.analyses.projection import PROJECTION
@@ -15,5 +17,7 @@ _ALL: list[Method[Any]] = [
     PATTERN,
     PROJECTION,
     PLS,
+    MULTIBLOCK,
+    ENVELOPE,
 ]
 METHODS = {method.kind: method for method in _ALL}

@@ -1,0 +1,120 @@
+"""Running an envelope regression: the fit, its intervals, and perhaps the comparison of methods."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mvpa_core.checks import Floats
+from mvpa_core.envelope import (
+    CoefficientLimits,
+    EnvelopeIntervals,
+    EnvelopeModel,
+    MethodComparison,
+    compare_methods,
+    envelope_intervals,
+    fit_envelope,
+)
+from mvpa_core.envelope.comparison import COMPARED
+from mvpa_study.analyses.envelope.inputs import Inputs, read_inputs
+from mvpa_study.analyses.envelope.settings import METHOD_NAMES, EnvelopeSettings
+from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.modelling.rows import Sample, complete_rows
+from mvpa_study.tables.table import Table
+
+FITTING, RESAMPLING = "Choosing the dimension", "Refitting for the intervals"
+COMPARING = "Cross-validating the methods"
+INTERVAL_OPTIONS: dict[str, dict[str, Any]] = {
+    "widened": {},
+    "fixed": {"widen": False},
+    "reselected": {"reselect": True},
+    "asymptotic": {"kind": "asymptotic"},
+}
+
+
+@dataclass(frozen=True)
+class EnvelopeResult:
+    """predictable holds the rows fitted, and those that lack only an outcome."""
+
+    settings: EnvelopeSettings
+    sample: Sample
+    data_cautions: list[str]
+    model: EnvelopeModel
+    intervals: EnvelopeIntervals
+    comparison: MethodComparison | None
+    rivals: list[EnvelopeModel]
+    predictable: Inputs
+    row_labels: list[str]
+    observed: Floats
+
+    @property
+    def limits(self) -> dict[str, tuple[CoefficientLimits, CoefficientLimits]]:
+        """Those of the predictors and of the covariates, by the name of the method."""
+        found, ols = self.intervals, METHOD_NAMES["ols"]
+        own = ols if found.kind == "least_squares" else METHOD_NAMES[self.model.method]
+        beside = (
+            {ols: (found.ols_beta1, found.ols_beta2)} if found.ols_beta1 and found.ols_beta2 else {}
+        )
+        return {own: (found.beta1, found.beta2)} | beside
+
+
+def analyse_envelope(
+    table: Table, settings: EnvelopeSettings, report: Report = silently
+) -> EnvelopeResult:
+    settings.check(table.outline)
+    sample, inputs = complete_rows(table, settings.columns), read_inputs(table, settings)
+    fitted = inputs.of(np.isin(inputs.rows, sample.rows))
+    tables = fitted.predictors, fitted.covariates, table.select(settings.outcomes, sample.rows)
+    shared: dict[str, Any] = {
+        "standardize": settings.standardize,
+        "max_dimension": settings.max_dimension,
+        "rng": settings.seed,
+    }
+    others = [m for m in COMPARED if m not in ("ols", "covariates")] if settings.compare else []
+    comparing = {COMPARING: settings.compare * settings.n_repeats / 5} | {
+        _fitting(m): 0.2 for m in others
+    }
+    stages = Stages(report, {FITTING: 1, RESAMPLING: 4, **comparing})
+    model = fit_envelope(
+        *tables,
+        method=settings.method,
+        dimension=settings.dimension,
+        criterion=None if settings.criterion == "auto" else settings.criterion,
+        progress=stages.start(FITTING),
+        **shared,
+    )
+    intervals = envelope_intervals(
+        model,
+        n_resamples=settings.n_resamples,
+        rng=settings.seed,
+        progress=stages.start(RESAMPLING),
+        **INTERVAL_OPTIONS[settings.intervals],
+    )
+    comparison, rivals = None, []
+    if settings.compare:
+        comparison = compare_methods(
+            *tables, n_repeats=settings.n_repeats, progress=stages.start(COMPARING), **shared
+        )
+        rivals = [
+            fit_envelope(*tables, method=method, progress=stages.start(_fitting(method)), **shared)
+            for method in others
+            if method != model.method and not model.data.obstacle(method)
+        ]
+    predictable = inputs.with_categories_of(fitted)
+    return EnvelopeResult(
+        settings=settings,
+        sample=sample,
+        data_cautions=[*sample.cautions, *table.outline.cautions(settings.columns)],
+        model=model,
+        intervals=intervals,
+        comparison=comparison,
+        rivals=rivals,
+        predictable=predictable,
+        row_labels=table.row_names.labels(predictable.rows),
+        observed=table.numbers(settings.outcomes, predictable.rows),
+    )
+
+
+def _fitting(method: str) -> str:
+    return f"Fitting {METHOD_NAMES[method]} for comparison"

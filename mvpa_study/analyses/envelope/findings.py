@@ -1,0 +1,166 @@
+"""The summary of an envelope regression, its methods text, and its panels in reading order."""
+
+import numpy as np
+
+from mvpa_study.analyses import method_text
+from mvpa_study.analyses.envelope import coefficient_panels, fit_panels, views
+from mvpa_study.analyses.envelope.compute import EnvelopeResult
+from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, INTERVAL_NAMES, METHOD_NAMES
+from mvpa_study.panels import Findings, Headline
+from mvpa_study.phrases import counted, listed, number, percent
+
+ENVELOPE_PAPER = (
+    "[[Park, Su and Chung. Envelope-based partial partial least squares with application to "
+    "cytokine-based biomarker analysis for COVID-19. 2022.]]"
+)
+FULL_NAMES = {
+    "eppls": "Envelope-based partial PLS (EPPLS)",
+    "ppls": "Partial PLS (PPLS)",
+    "epls": "Envelope-based PLS (EPLS)",
+    "ridge": "Envelope-based partial PLS with a ridge",
+}
+
+
+def envelope_findings(result: EnvelopeResult) -> Findings:
+    model, settings, limits = result.model, result.settings, result.intervals.beta1
+    return Findings(
+        title=FULL_NAMES[model.method],
+        headlines=(
+            Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
+            Headline(value=str(model.dimension), label=f"dimension, {_how_chosen(result)}"),
+            Headline(
+                value=percent(model.r_squared.mean()),
+                label="of an outcome’s variance is fitted, on average",
+            ),
+            Headline(
+                value=f"{limits.significant.sum():,} of {limits.significant.size:,}",
+                label="intervals exclude zero",
+            ),
+        ),
+        summary=(
+            f"{result.sample.sentence} {_dimension_sentence(result)}",
+            *_associations(result),
+            *_comparison(result),
+        ),
+        cautions=(*result.data_cautions, *model.notes, *result.intervals.notes),
+        methods=_methods(result),
+        settings=(
+            *settings.roles_in_words(),
+            ("Method", METHOD_NAMES[model.method]),
+            ("Dimension", f"{model.dimension}, {_how_chosen(result)}"),
+            ("Scaling", "Standardized" if settings.standardize else "Centred"),
+            ("Intervals", f"{INTERVAL_NAMES[settings.intervals]}: {_interval_source(result)}"),
+            ("Seed", str(settings.seed)),
+        ),
+        panels=(
+            *coefficient_panels.heatmap_panels(result),
+            views.coefficients_panel(result),
+            fit_panels.dimension_panel(result),
+            *fit_panels.comparison_panels(result),
+            fit_panels.outcomes_panel(result),
+            *coefficient_panels.joint_test_panels(result),
+            coefficient_panels.all_coefficients_panel(result),
+            *views.row_panels(result),
+            *result.sample.panels,
+        ),
+        arrays=views.arrays(result),
+    )
+
+
+def _how_chosen(result: EnvelopeResult) -> str:
+    if not (criterion := result.model.criterion):
+        return "set by the analyst"
+    name = CRITERION_NAMES[criterion]
+    return f"chosen by {name if name[:3].isupper() else name.lower()}"
+
+
+def _dimension_sentence(result: EnvelopeResult) -> str:
+    model, layout = result.model, result.model.layout
+    outcomes = counted(len(layout.responses), "outcome")
+    inputs = counted(len(layout.predictors), "predictor")
+    if result.settings.covariates:
+        names = listed(each.name for each in result.settings.covariates)
+        inputs += f" and {names}" if model.method == "epls" else f", adjusted for {names},"
+    if not model.dimension:
+        return f"The model has dimension 0: it relates none of the {inputs} to the {outcomes}."
+    return (
+        f"The model has dimension {model.dimension}: it relates "
+        f"{counted(model.dimension, 'combination')} of the {inputs} to the {outcomes}."
+    )
+
+
+def _associations(result: EnvelopeResult) -> list[str]:
+    limits, layout = result.intervals.beta1.standardized, result.model.layout
+    if np.isnan(limits.low).all():
+        return []
+    if not (found := limits.significant).any():
+        return ["No predictor has a 95% interval that excludes zero, for any outcome."]
+    j, q = np.unravel_index(np.argmax(np.abs(limits.estimate) * found), found.shape)
+    size, low, high = (number(v[j, q], ".2f") for v in (limits.estimate, limits.low, limits.high))
+    return [
+        f"The 95% interval excludes zero for {found.sum():,} of the {found.size:,} pairs of a "
+        f"predictor and an outcome, and {np.sum(limits.adjusted_p < 0.05):,} have p < 0.05 after "
+        f"adjustment for multiple testing. The strongest is {layout.predictors[j]} with "
+        f"{layout.responses[q]}: {size} standard deviations per standard deviation ({low} to "
+        f"{high})."
+    ]
+
+
+def _comparison(result: EnvelopeResult) -> list[str]:
+    if not (found := result.comparison):
+        return []
+    errors = dict(zip(found.methods, found.mean, strict=True))
+    beside = [
+        f"{errors[method]:.4g} for {METHOD_NAMES[method]}".replace(
+            "Covariates", "covariates"
+        ).replace("Least", "least")
+        for method in (result.model.method, "ols", "covariates")
+        if method in errors and method != found.best
+    ]
+    return [
+        f"{METHOD_NAMES[found.best]} predicted held-out rows best, with an error of "
+        f"{errors[found.best]:.4g}" + f" against {listed(beside)}" * bool(beside) + "."
+    ]
+
+
+def _interval_source(result: EnvelopeResult) -> str:
+    found = result.intervals
+    return {
+        "bootstrap": f"percentiles of {len(found.dimensions):,} bootstrap resamples of the rows",
+        "jackknife": f"a jackknife with {len(found.dimensions):,} refits",
+        "asymptotic": "asymptotic standard errors",
+        "least_squares": "least squares",
+    }[found.kind]
+
+
+def _methods(result: EnvelopeResult) -> tuple[str, ...]:
+    model, settings, found = result.model, result.settings, result.intervals
+    covariates = listed((each.in_words for each in settings.covariates), 40)
+    manner = ""
+    if found.n_extra:
+        manner = (
+            ", widened to span those of a fit with "
+            f"{counted(found.n_extra, 'further PLS direction')}"
+        )
+    elif settings.intervals == "reselected" and found.kind == "bootstrap":
+        manner = ", with the dimension chosen anew in each"
+    sentences = [
+        f"{FULL_NAMES[model.method]} {ENVELOPE_PAPER} related {listed(settings.outcomes, 12)} to "
+        + method_text.predictors_text(settings)
+        + f", with the covariates {covariates}" * bool(covariates)
+        + ".",
+        method_text.sample_text(result.sample, standardize=settings.standardize),
+        f"The dimension, {model.dimension}, was {_how_chosen(result)}"
+        + f", and the ridge was {model.ridge:g} times the mean variance" * bool(model.ridge)
+        + ".",
+        f"The 95% intervals came from {_interval_source(result)}{manner} (seed {settings.seed}). "
+        "P-values were adjusted by the method of Benjamini and Hochberg, separately for the "
+        "predictors and the covariates.",
+    ]
+    if result.comparison:
+        names = listed((METHOD_NAMES[method] for method in result.comparison.methods), 10)
+        sentences.append(
+            f"Prediction was compared in {settings.n_repeats:,} repeats of five-fold "
+            f"cross-validation, with each model’s size chosen within the training rows ({names})."
+        )
+    return tuple(sentences)

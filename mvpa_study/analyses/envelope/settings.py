@@ -1,0 +1,121 @@
+"""The settings of an envelope regression."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field
+
+from mvpa_core import DataError
+from mvpa_study.analyses.outcomes.settings import OutcomesSettings
+from mvpa_study.analyses.role_settings import RoleName, RoleText
+from mvpa_study.fields import choice_field
+from mvpa_study.tables.outline import Outline
+
+METHOD_NAMES = {
+    "eppls": "EPPLS",
+    "ppls": "PPLS",
+    "epls": "EPLS",
+    "ridge": "Ridge EPPLS",
+    "pls": "PLS",
+    "pcr": "PCR",
+    "ols": "Least squares",
+    "covariates": "Covariates alone",
+}
+CRITERION_NAMES = {
+    "bic": "BIC",
+    "guarded_bic": "BIC guarded against chance",
+    "aic": "AIC",
+    "lrt": "Likelihood-ratio tests",
+    "cv": "Cross-validation",
+}
+INTERVAL_NAMES = {
+    "widened": "Bootstrap, widened",
+    "fixed": "Bootstrap at the chosen dimension",
+    "reselected": "Bootstrap, dimension chosen anew",
+    "asymptotic": "Asymptotic (approximate)",
+}
+
+
+class EnvelopeSettings(OutcomesSettings):
+    ROLES: ClassVar[dict[RoleName, RoleText]] = {
+        "predictors": RoleText(
+            "Predictors", "The continuous variables of interest.", "Add at least one predictor."
+        ),
+        "covariates": RoleText(
+            "Adjust for", "Optional. Categories, such as sex, or numbers.", offer="variables"
+        ),
+    }
+
+    compare: bool = Field(
+        default=False,
+        title="Compare with other methods",
+        description="Cross-validates seven methods on the same folds, which takes much longer.",
+    )
+    method: Literal["auto", "eppls", "ppls", "epls", "ridge"] = choice_field(
+        "Method",
+        {
+            "auto": "Automatic",
+            "eppls": "EPPLS (envelope, given covariates)",
+            "ppls": "PPLS (PLS, given covariates)",
+            "epls": "EPLS (covariates as predictors)",
+            "ridge": "Ridge EPPLS (for wide data)",
+        },
+        "Automatic is EPPLS, or PPLS where the rows are too few for it.",
+    )
+    dimension: int | None = Field(
+        default=None,
+        ge=0,
+        title="Dimension",
+        description="How many combinations of the predictors matter. Automatic lets the data say.",
+    )
+    criterion: Literal["auto", "bic", "guarded_bic", "aic", "lrt", "cv"] = choice_field(
+        "Choose the dimension by",
+        {"auto": "Automatic", **CRITERION_NAMES},
+        "Automatic is BIC, guarded in a small study, and cross-validation for PPLS and the ridge.",
+    )
+    max_dimension: int | None = Field(
+        default=None,
+        ge=1,
+        title="Largest dimension to try",
+        description="Automatic tries them all, or 20 for PPLS and 10 for the ridge.",
+    )
+    intervals: Literal["widened", "fixed", "reselected", "asymptotic"] = choice_field(
+        "Intervals",
+        INTERVAL_NAMES,
+        "Widening allows for weak associations that the dimension leaves out.",
+    )
+    standardize: bool = Field(
+        default=True,
+        title="Standardize",
+        description="The fit depends on the predictors’ units. Turn off only if they share one.",
+    )
+    n_resamples: int = Field(
+        default=1000,
+        ge=50,
+        le=20_000,
+        title="Bootstrap resamples",
+        description="More make the intervals steadier, and take longer.",
+    )
+    n_repeats: int = Field(
+        default=50,
+        ge=2,
+        le=500,
+        title="Repeats of the comparison",
+        description="Each is a new division of the rows into five folds.",
+    )
+
+    def check(self, outline: Outline) -> None:
+        super().check(outline)
+        by_validation = self.method in ("ppls", "ridge")
+        if by_validation and self.criterion not in ("auto", "cv"):
+            raise DataError(
+                f"{METHOD_NAMES[self.method]} chooses its dimension by cross-validation. Set "
+                "“Choose the dimension by” to Automatic."
+            )
+        if by_validation and self.intervals == "asymptotic":
+            raise DataError("Only EPPLS and EPLS have asymptotic intervals. Choose the bootstrap.")
+        unchosen = by_validation or self.criterion == "cv" or self.dimension is not None
+        if unchosen and self.intervals == "reselected":
+            raise DataError(
+                "The dimension can be chosen anew only by BIC, AIC or likelihood-ratio tests. "
+                "Choose other intervals."
+            )

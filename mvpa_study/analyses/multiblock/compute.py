@@ -1,0 +1,108 @@
+"""Running a multiblock analysis: validation, the bootstrap, and perhaps backward selection."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mvpa_core import DataError
+from mvpa_core.multiblock import (
+    MultiblockBootstrap,
+    MultiblockModel,
+    MultiblockSelection,
+    MultiblockValidation,
+    bootstrap_multiblock,
+    select_multiblock,
+    validate_multiblock,
+)
+from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.multiblock.settings import MultiblockSettings
+from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.modelling.rows import Sample, complete_rows
+from mvpa_study.phrases import quoted, short_number
+from mvpa_study.tables.table import Table, take
+
+VALIDATING, BOOTSTRAPPING = "Choosing the number of components", "Drawing bootstrap resamples"
+SELECTING = "Dropping the weakest variables"
+
+
+@dataclass(frozen=True)
+class MultiblockResult:
+    """After a selection, validation and bootstrap are those of the variables that it kept."""
+
+    settings: MultiblockSettings
+    sample: Sample
+    row_labels: list[str]
+    data_cautions: list[str]
+    validation: MultiblockValidation
+    bootstrap: MultiblockBootstrap
+    selection: MultiblockSelection | None
+
+    @property
+    def model(self) -> MultiblockModel:
+        return self.bootstrap.model
+
+    @property
+    def outcome_names(self) -> list[str]:
+        pairs = zip(self.model.layout.outcomes, self.model.logged, strict=True)
+        return [f"ln {name}" if logged else name for name, logged in pairs]
+
+    @property
+    def block_of_column(self) -> list[str]:
+        return [self.model.layout.blocks[k] for k in self.model.layout.block_of_column]
+
+    @property
+    def validated_share(self) -> float:
+        """Beyond the last component that exists, the model stays the same."""
+        shares = self.validation.validated_r_squared
+        return float(shares[min(self.model.n_components, len(shares) - 1)])
+
+
+def analyse_multiblock(
+    table: Table, settings: MultiblockSettings, report: Report = silently
+) -> MultiblockResult:
+    settings.check(table.outline)
+    sample = complete_rows(
+        table, list(dict.fromkeys(filter(None, [*settings.columns, settings.cluster])))
+    )
+    labels = table.row_names.labels(sample.rows)
+    blocks = {g.name: table.select(g.columns, sample.rows) for g in settings.predictor_groups}
+    Y = table.select(settings.outcomes, sample.rows)
+    for name in settings.log_outcomes:  # the core cannot call a row what the user calls it
+        if (values := Y[name].to_numpy()).min() <= 0:
+            raise DataError(
+                f"{quoted(name)} is {short_number(values.min())} for {labels[values.argmin()]}, "
+                "and only positive values have a logarithm. Take it out of “Outcomes to log”, or "
+                "leave such rows out."
+            )
+    clusters = settings.cluster and np.asarray(take(table.cells[settings.cluster], sample.rows))
+    shared: dict[str, Any] = {
+        "method": settings.method,
+        "log_outcomes": [name in settings.log_outcomes for name in settings.outcomes],
+        "clusters": clusters,
+        "rng": settings.seed,
+    }
+    splitting: dict[str, Any] = {
+        "max_components": max(settings.max_components, settings.n_components or 0),
+        "n_repetitions": settings.n_repetitions,
+    }
+    stages = Stages(
+        report, {VALIDATING: 1, **({SELECTING: 5} if settings.select else {BOOTSTRAPPING: 1})}
+    )
+    validation = validate_multiblock(
+        blocks, Y, **shared, **splitting, progress=stages.start(VALIDATING)
+    )
+    count, selection = settings.n_components or validation.n_components, None
+    shared["n_resamples"] = settings.n_resamples
+    if settings.select:
+        selection = select_multiblock(
+            blocks, Y, count, **shared, **splitting, protected=settings.protected,
+            progress=stages.start(SELECTING),
+        )  # fmt: skip
+        validation, bootstrap = selection.validation, selection.bootstrap
+    else:
+        bootstrap = bootstrap_multiblock(
+            blocks, Y, count, **shared, progress=stages.start(BOOTSTRAPPING)
+        )
+    cautions = [*sample.cautions, *table.outline.cautions(settings.columns)]
+    return MultiblockResult(settings, sample, labels, cautions, validation, bootstrap, selection)

@@ -1,0 +1,111 @@
+"""The settings of a multiblock analysis. Its blocks are the groups of predictors."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from mvpa_core import DataError
+from mvpa_core.multiblock import MultiblockMethod
+from mvpa_study.analyses.outcomes.settings import OutcomesSettings
+from mvpa_study.analyses.role_settings import RoleName, RoleText
+from mvpa_study.fields import choice_field, column_field, columns_field
+from mvpa_study.phrases import listed, quoted
+from mvpa_study.records import Name
+from mvpa_study.tables.outline import Outline
+
+METHOD_NAMES = {"redundancy": "Multiblock redundancy analysis", "pls": "Multiblock PLS"}
+
+
+class MultiblockSettings(OutcomesSettings):
+    ROLES: ClassVar[dict[RoleName, RoleText]] = {
+        "predictors": RoleText(
+            "Blocks",
+            "Each group is a block. Columns added one by one share a block.",
+            "Add at least one block of predictors.",
+            offer="variables",
+        )
+    }
+
+    method: MultiblockMethod = choice_field(
+        "Method",
+        {"redundancy": "Redundancy analysis", "pls": "Multiblock PLS"},
+        "Redundancy analysis explains the outcomes best. PLS suits wide or collinear blocks.",
+    )
+    n_components: int | None = Field(
+        default=None,
+        ge=1,
+        le=50,
+        title="Components",
+        description="Automatic takes the fewest that predict within 1% of the best.",
+    )
+    select: bool = Field(
+        default=False,
+        title="Backward selection",
+        description="Drops the weakest variable until each is significant for some outcome.",
+    )
+    protected: tuple[Name, ...] = columns_field(
+        "Always keep", "variables", "Backward selection never drops these.", blank="None"
+    )
+    log_outcomes: tuple[Name, ...] = columns_field(
+        "Outcomes to log",
+        "numbers",
+        "For positive outcomes such as rates. Their coefficients are also given as ratios.",
+        blank="None",
+    )
+    cluster: Name | None = column_field(
+        "Cluster", "any", "Rows that share a value, such as a clinic, are resampled together.",
+        blank="None",
+    )  # fmt: skip
+    max_components: int = Field(
+        default=10,
+        ge=1,
+        le=50,
+        title="Most components to try",
+        description="Validation tries every number up to this.",
+    )
+    n_repetitions: int = Field(
+        default=500,
+        ge=20,
+        le=20_000,
+        title="Random splits",
+        description="Each fits two thirds of the rows and predicts the rest.",
+    )
+    n_resamples: int = Field(
+        default=500,
+        ge=50,
+        le=20_000,
+        title="Bootstrap resamples",
+        description="More make the intervals steadier, and take longer.",
+    )
+
+    def rest_name(self, *, others: bool) -> str:
+        return "Other predictors" if others else "Predictors"
+
+    def check(self, outline: Outline) -> None:
+        super().check(outline)
+        for field, role, names in [
+            ("log_outcomes", "outcomes", self.outcomes),
+            ("protected", "blocks", self.predictor_columns),
+        ]:
+            if strays := [name for name in getattr(self, field) if name not in names]:
+                raise DataError(
+                    f"{quoted(strays[0])} is not among the {role}. Add it there, or take it out "
+                    f"of “{type(self).model_fields[field].title}”."
+                )
+        if self.cluster:
+            outline.column(self.cluster)
+
+    def in_words(self) -> list[tuple[str, str]]:
+        resampling = f"{self.n_repetitions:,} splits, {self.n_resamples:,} bootstrap resamples"
+        keeping = f", always keeping {listed(self.protected, 30)}" * bool(self.protected)
+        return [
+            *self.roles_in_words(),
+            ("Logged outcomes", listed(self.log_outcomes, 30) or "None"),
+            ("Method", METHOD_NAMES[self.method]),
+            ("Components", str(self.n_components or f"By validation, up to {self.max_components}")),
+            ("Selection", f"Backward{keeping}" if self.select else "None"),
+            (
+                "Resampling",
+                resampling + f", by {self.cluster}" * bool(self.cluster) + f", seed {self.seed}",
+            ),
+        ]

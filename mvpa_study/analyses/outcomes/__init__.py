@@ -1,0 +1,1 @@
+"""What the analyses of several outcomes at once have in common."""

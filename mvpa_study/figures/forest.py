@@ -1,0 +1,53 @@
+"""Forest plots: a dot with whiskers per row, hollow where the row's verdict is "no"."""
+
+import numpy as np
+
+from mvpa_core.checks import Floats
+from mvpa_study.figures.bars import DRAWN_ROLES, _facets, _hover, _whiskers, bars_figure
+from mvpa_study.figures.template import PALETTE, Figure, Style, plain
+from mvpa_study.panels import Chart, View
+
+
+def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
+    """Draw one facet per heading, with the dots coloured by group."""
+    facets = _facets(view, chart, style, [column.heading for column in view.having("value")])
+    if facets.dense:
+        return bars_figure(view, chart, style)
+    grouping, labels = view.having("group"), view.having("label")[0].values
+    groups = np.array(grouping[0].values if grouping else [""] * view.n_rows)
+    drawn = [column for column in view.columns if column.role in DRAWN_ROLES]
+    verdicts = {column.heading: column.values for column in view.having("shade")}
+    keyed = 1 < len(set(groups)) < len(labels)  # where each row is a group, its label is the key
+    traces, ranges = [], []
+    for facet, heading in enumerate(facets.headings):
+        columns = [column for column in drawn if column.heading == heading]
+        scaled_to = columns if chart.free_scales else drawn
+        low, high = _range(np.array([c.values for c in scaled_to]), chart.reference or 0.0)
+        ranges.append((low, high))
+        series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
+        hollow = np.array(verdicts.get(heading, [""] * view.n_rows)) == "no"
+        for group in dict.fromkeys(groups.tolist()):
+            rows, colour = np.flatnonzero(groups == group), chart.colours.get(group, PALETTE[0])
+            part = {role: values[rows] for role, values in series.items()}
+            dots: Figure = {"type": "scatter", "mode": "markers", "legendgroup": f"group {group}"}
+            marker = {"size": 8, "color": colour, "line": {"color": colour, "width": 1.2}}
+            fills = np.where(hollow[rows], "white", colour).tolist()
+            traces.append(
+                dots
+                | facets.place(facet, rows, part["value"])
+                | _whiskers(facets, part, colour)
+                | _hover(facets, columns, rows)
+                | {"marker": marker | {"color": fills}, "showlegend": False}
+            )
+            if keyed and not facet:
+                key = {"x": [None], "y": [None], "name": plain(group, width=30), "marker": marker}
+                traces.append(dots | key)
+    return facets.figure(traces, chart.axis_title, ranges, chart.reference)
+
+
+def _range(values: Floats, reference: float) -> tuple[float, float]:
+    """Take in the reference, which for ratios and errors is not zero."""
+    finite = values[np.isfinite(values)]
+    low, high = float(finite.min(initial=reference)), float(finite.max(initial=reference))
+    margin = 0.06 * (high - low or 1.0)
+    return low - margin, high + margin

@@ -1,0 +1,28 @@
+"""The Multiblock tab."""
+
+from components.analysis_page import FORM, AnalysisPage, advanced
+from components.outcomes_form import apply_outcomes, outcomes_and_roles
+from components.row_selection import row_selection
+from components.settings_form import settings_fields
+from components.shell import register_tab
+from mvpa_study.analyses.multiblock import MULTIBLOCK
+
+ADVANCED = [
+    "log_outcomes", "protected", "cluster", "max_components", "n_repetitions", "n_resamples",
+    "seed",
+]  # fmt: skip
+
+page = AnalysisPage(
+    MULTIBLOCK,
+    title="Multiblock",
+    purpose="Choose this to rank risk factors, and blocks of them, for several outcomes at once.",
+    next_step="Choose the outcomes and add a group of predictors for each block, then press Run.",
+    form=lambda settings: [
+        *outcomes_and_roles(settings),
+        *settings_fields(FORM, settings, ["method", "n_components", "select"]),
+        advanced(settings, ADVANCED),
+    ],
+    apply_form=apply_outcomes,
+    footers={key: row_selection(key) for key in ("scores", "fitted")},
+)
+register_tab(page.title, "/multiblock", page.layout, section="Model", symbol="boxes", order=90)
