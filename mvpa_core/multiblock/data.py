@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import DataError, Floats, Mask, constant_columns
 from mvpa_core.named_columns import (
+    RANK_TOLERANCE,
     Variable,
     code_columns,
     column_names,
@@ -26,6 +27,7 @@ MultiblockMethod: TypeAlias = Literal["redundancy", "pls"]
 Blocks: TypeAlias = Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
 FEWEST_ROWS = 6
+HIGH_INFLATION = 10
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,12 @@ class MultiblockData:
             for name, rank in self.inverted_ranks.items()
             if rank >= len(self.X) / 10
         ]
+        notes += [
+            f"The columns of block “{name}” are nearly collinear, so their coefficients are "
+            "unstable and their VIP is inflated. Multiblock PLS ranks such variables better."
+            for name, span in zip(self.layout.blocks, self.layout.spans, strict=True)
+            if self.method == "redundancy" and _most_inflation(self.X[:, span]) > HIGH_INFLATION
+        ]
         return notes
 
     @cached_property
@@ -197,6 +205,12 @@ def read_blocks(
                 "Use multiblock PLS, or make the block smaller."
             )
     return data
+
+
+def _most_inflation(block: Floats) -> float:
+    """The largest variance inflation factor among standardized columns."""
+    inverse = np.linalg.pinv(block.T @ block / len(block), rcond=RANK_TOLERANCE, hermitian=True)
+    return float(inverse.diagonal().max())
 
 
 def _named(blocks: Blocks) -> dict[str, ArrayLike]:

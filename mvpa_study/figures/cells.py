@@ -145,6 +145,7 @@ def _axis(names: list[str], width: int) -> Figure:
         "tickvals": list(range(len(names))),
         "ticktext": [plain(name) for name in short_names(names, width)],
         "range": [-0.5, len(names) - 0.5],
+        "ticks": "",
         "ticklabelstandoff": 4,
         "showgrid": False,
         "zeroline": False,

@@ -42,7 +42,11 @@ def curves_figure(view: View, chart: Chart, style: Style) -> Figure:
             "showgrid": False,
             "zeroline": False,
         },
-        yaxis={"title": {"text": plain(chart.axis_title, width=36, lines=2)}, "zeroline": False},
+        yaxis={
+            "title": {"text": plain(chart.axis_title, width=36, lines=2)},
+            "zeroline": False,
+            "exponentformat": "none",
+        },
         showlegend=True,
         margin={"l": 10, "r": 16, "t": top, "b": 10},
     )

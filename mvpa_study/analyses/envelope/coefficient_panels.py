@@ -6,7 +6,7 @@ import numpy as np
 
 from mvpa_core.envelope import CoefficientLimits
 from mvpa_study.analyses.envelope.compute import EnvelopeResult
-from mvpa_study.analyses.envelope.settings import METHOD_NAMES
+from mvpa_study.analyses.envelope.settings import METHOD_NAMES, mid_sentence
 from mvpa_study.analyses.outcomes.panel_parts import (
     FORMATS,
     STANDARDIZED,
@@ -75,7 +75,9 @@ def _heatmap_views(result: EnvelopeResult, rows: Any) -> tuple[View, ...]:
         )
         for rival in result.rivals
     ]
-    sets = {" and ".join(limits): own} | ({"All compared": own + rivals} if rivals else {})
+    sets = {" and ".join(map(mid_sentence, limits)): own} | (
+        {"All compared": own + rivals} if rivals else {}
+    )
     return tuple(
         View(
             reading=(

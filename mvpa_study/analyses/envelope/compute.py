@@ -101,6 +101,7 @@ def analyse_envelope(
             for method in others
             if method != model.method and not model.data.obstacle(method)
         ]
+    report(1.0, "Predicting the rows")
     predictable = inputs.with_categories_of(fitted)
     return EnvelopeResult(
         settings=settings,

@@ -5,7 +5,7 @@ import numpy as np
 from mvpa_study.analyses import method_text
 from mvpa_study.analyses.envelope import coefficient_panels, fit_panels, views
 from mvpa_study.analyses.envelope.compute import EnvelopeResult
-from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, INTERVAL_NAMES, METHOD_NAMES
+from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, METHOD_NAMES, mid_sentence
 from mvpa_study.panels import Findings, Headline
 from mvpa_study.phrases import counted, listed, number, percent
 
@@ -27,10 +27,11 @@ def envelope_findings(result: EnvelopeResult) -> Findings:
         title=FULL_NAMES[model.method],
         headlines=(
             Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
-            Headline(value=str(model.dimension), label=f"dimension, {_how_chosen(result)}"),
+            Headline(value=str(model.dimension), label="is the dimension"),
             Headline(
                 value=percent(model.r_squared.mean()),
-                label="of an outcome’s variance is fitted, on average",
+                label="of an outcome’s variance is fitted on average"
+                + ", with covariates" * bool(settings.covariates),
             ),
             Headline(
                 value=f"{limits.significant.sum():,} of {limits.significant.size:,}",
@@ -49,7 +50,7 @@ def envelope_findings(result: EnvelopeResult) -> Findings:
             ("Method", METHOD_NAMES[model.method]),
             ("Dimension", f"{model.dimension}, {_how_chosen(result)}"),
             ("Scaling", "Standardized" if settings.standardize else "Centred"),
-            ("Intervals", f"{INTERVAL_NAMES[settings.intervals]}: {_interval_source(result)}"),
+            ("Intervals", f"From {_interval_source(result)}"),
             ("Seed", str(settings.seed)),
         ),
         panels=(
@@ -70,8 +71,7 @@ def envelope_findings(result: EnvelopeResult) -> Findings:
 def _how_chosen(result: EnvelopeResult) -> str:
     if not (criterion := result.model.criterion):
         return "set by the analyst"
-    name = CRITERION_NAMES[criterion]
-    return f"chosen by {name if name[:3].isupper() else name.lower()}"
+    return f"chosen by {mid_sentence(CRITERION_NAMES[criterion])}"
 
 
 def _dimension_sentence(result: EnvelopeResult) -> str:
@@ -84,7 +84,7 @@ def _dimension_sentence(result: EnvelopeResult) -> str:
     if not model.dimension:
         return f"The model has dimension 0: it relates none of the {inputs} to the {outcomes}."
     return (
-        f"The model has dimension {model.dimension}: it relates "
+        f"The model has dimension {model.dimension}, {_how_chosen(result)}: it relates "
         f"{counted(model.dimension, 'combination')} of the {inputs} to the {outcomes}."
     )
 
@@ -96,11 +96,12 @@ def _associations(result: EnvelopeResult) -> list[str]:
     if not (found := limits.significant).any():
         return ["No predictor has a 95% interval that excludes zero, for any outcome."]
     j, q = np.unravel_index(np.argmax(np.abs(limits.estimate) * found), found.shape)
-    size, low, high = (number(v[j, q], ".2f") for v in (limits.estimate, limits.low, limits.high))
+    size, low, high = (number(v[j, q], ".3f") for v in (limits.estimate, limits.low, limits.high))
     return [
         f"The 95% interval excludes zero for {found.sum():,} of the {found.size:,} pairs of a "
-        f"predictor and an outcome, and {np.sum(limits.adjusted_p < 0.05):,} have p < 0.05 after "
-        f"adjustment for multiple testing. The strongest is {layout.predictors[j]} with "
+        f"predictor and an outcome, and for {np.sum(limits.adjusted_p < 0.05) or 'none'} of them "
+        f"p is below 0.05 after adjustment for multiple testing. "
+        f"The strongest is {layout.predictors[j]} with "
         f"{layout.responses[q]}: {size} standard deviations per standard deviation ({low} to "
         f"{high})."
     ]
@@ -111,9 +112,7 @@ def _comparison(result: EnvelopeResult) -> list[str]:
         return []
     errors = dict(zip(found.methods, found.mean, strict=True))
     beside = [
-        f"{errors[method]:.4g} for {METHOD_NAMES[method]}".replace(
-            "Covariates", "covariates"
-        ).replace("Least", "least")
+        f"{errors[method]:.4g} for {mid_sentence(METHOD_NAMES[method])}"
         for method in (result.model.method, "ols", "covariates")
         if method in errors and method != found.best
     ]
@@ -125,25 +124,25 @@ def _comparison(result: EnvelopeResult) -> list[str]:
 
 def _interval_source(result: EnvelopeResult) -> str:
     found = result.intervals
-    return {
-        "bootstrap": f"percentiles of {len(found.dimensions):,} bootstrap resamples of the rows",
-        "jackknife": f"a jackknife with {len(found.dimensions):,} refits",
-        "asymptotic": "asymptotic standard errors",
-        "least_squares": "least squares",
-    }[found.kind]
-
-
-def _methods(result: EnvelopeResult) -> tuple[str, ...]:
-    model, settings, found = result.model, result.settings, result.intervals
-    covariates = listed((each.in_words for each in settings.covariates), 40)
     manner = ""
     if found.n_extra:
         manner = (
             ", widened to span those of a fit with "
             f"{counted(found.n_extra, 'further PLS direction')}"
         )
-    elif settings.intervals == "reselected" and found.kind == "bootstrap":
+    elif result.settings.intervals == "reselected" and found.kind == "bootstrap":
         manner = ", with the dimension chosen anew in each"
+    return {
+        "bootstrap": f"percentiles of {len(found.dimensions):,} bootstrap resamples of the rows",
+        "jackknife": f"a jackknife with {len(found.dimensions):,} refits",
+        "asymptotic": "asymptotic standard errors",
+        "least_squares": "least squares",
+    }[found.kind] + manner
+
+
+def _methods(result: EnvelopeResult) -> tuple[str, ...]:
+    model, settings = result.model, result.settings
+    covariates = listed((each.in_words for each in settings.covariates), 40)
     sentences = [
         f"{FULL_NAMES[model.method]} {ENVELOPE_PAPER} related {listed(settings.outcomes, 12)} to "
         + method_text.predictors_text(settings)
@@ -153,12 +152,14 @@ def _methods(result: EnvelopeResult) -> tuple[str, ...]:
         f"The dimension, {model.dimension}, was {_how_chosen(result)}"
         + f", and the ridge was {model.ridge:g} times the mean variance" * bool(model.ridge)
         + ".",
-        f"The 95% intervals came from {_interval_source(result)}{manner} (seed {settings.seed}). "
+        f"The 95% intervals came from {_interval_source(result)} (seed {settings.seed}). "
         "P-values were adjusted by the method of Benjamini and Hochberg, separately for the "
         "predictors and the covariates.",
     ]
     if result.comparison:
-        names = listed((METHOD_NAMES[method] for method in result.comparison.methods), 10)
+        names = listed(
+            (mid_sentence(METHOD_NAMES[method]) for method in result.comparison.methods), 10
+        )
         sentences.append(
             f"Prediction was compared in {settings.n_repeats:,} repeats of five-fold "
             f"cross-validation, with each model’s size chosen within the training rows ({names})."

@@ -4,7 +4,7 @@ import numpy as np
 
 from mvpa_core.envelope import Likelihood
 from mvpa_study.analyses.envelope.compute import EnvelopeResult
-from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, METHOD_NAMES
+from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, METHOD_NAMES, mid_sentence
 from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
 from mvpa_study.phrases import listed
 
@@ -23,8 +23,10 @@ def dimension_panel(result: EnvelopeResult) -> Panel:
         readings.append("The error in held-out rows, by five-fold cross-validation.")
     if fit := model.likelihood:
         columns += _criteria(fit, model.criterion, drawn=not found)
-        choices = listed(f"{u} by {CRITERION_NAMES[name]}" for name, u in fit.choices.items())
-        readings.append(f"The best dimension is {choices.replace('Likelihood', 'likelihood')}.")
+        choices = listed(
+            f"{u} by {mid_sentence(CRITERION_NAMES[name])}" for name, u in fit.choices.items()
+        )
+        readings.append(f"The best dimension is {choices}.")
     if not columns:
         view = View(
             reading="The dimension was set, so no others were tried.",

@@ -35,6 +35,10 @@ INTERVAL_NAMES = {
 }
 
 
+def mid_sentence(name: str) -> str:
+    return name if name[:2].isupper() else name[0].lower() + name[1:]
+
+
 class EnvelopeSettings(OutcomesSettings):
     ROLES: ClassVar[dict[RoleName, RoleText]] = {
         "predictors": RoleText(
@@ -47,7 +51,7 @@ class EnvelopeSettings(OutcomesSettings):
 
     compare: bool = Field(
         default=False,
-        title="Compare with other methods",
+        title="Compare methods",
         description="Cross-validates seven methods on the same folds, which takes much longer.",
     )
     method: Literal["auto", "eppls", "ppls", "epls", "ridge"] = choice_field(

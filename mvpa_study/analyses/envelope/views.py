@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from mvpa_core.multiblock.bootstrap import Z_95
 from mvpa_study.analyses.envelope.coefficient_panels import UNITS, limit_columns, stacked_limits
 from mvpa_study.analyses.envelope.compute import EnvelopeResult
 from mvpa_study.analyses.envelope.settings import EnvelopeSettings
@@ -15,6 +15,7 @@ from mvpa_study.figures.template import MUTED, PALETTE
 from mvpa_study.panels import Chart, Panel, View, number_column, text_column
 
 Stored = Materials[EnvelopeSettings]
+Z_95 = special.ndtri(0.975)
 
 
 def arrays(result: EnvelopeResult) -> dict[str, Any]:
@@ -59,6 +60,8 @@ def coefficients_view(stored: Stored, outcome: str, scale: str) -> View:
         reading=(
             f"The difference in {outcome} that goes with each variable when the others stay the "
             f"same, in {units}. Whiskers are 95% intervals."
+            + " Widening can make them lopsided."
+            * (stored.settings.intervals == "widened")
         ),
         columns=tuple(columns),
         chart=Chart(

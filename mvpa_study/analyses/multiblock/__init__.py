@@ -11,7 +11,9 @@ from mvpa_study.tables.groups import Group
 
 def _example() -> MultiblockSettings:
     adiposity, activity, _ = example_groups()
-    settings = MultiblockSettings(outcomes=(OUTCOME, "TG", "HDL"), colour_places=COLOUR_PLACES)
+    settings = MultiblockSettings(
+        outcomes=(OUTCOME, "TG", "HDL"), method="pls", n_components=2, colour_places=COLOUR_PLACES
+    )
     background = Group(name="Age and sex", columns=("Age", "Sex"))
     return settings.with_roles(predictors=[adiposity, activity, background])
 

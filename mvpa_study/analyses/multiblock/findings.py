@@ -36,7 +36,8 @@ def multiblock_findings(result: MultiblockResult) -> Findings:
                 value=percent(model.explained_y.sum()), label="of the outcomes’ variance is fitted"
             ),
             Headline(
-                value=percent(result.validated_share), label="of it is predicted in held-out rows"
+                value=percent(result.validated_share),
+                label="of their variance is predicted in held-out rows",
             ),
         ),
         summary=_summary(result),

@@ -69,6 +69,7 @@ def blocks_by_outcome_panel(result: MultiblockResult) -> Panel:
         reading=(
             "Each column divides the explained variance of one outcome among the blocks. A star "
             "marks a block that is important for that outcome."
+            + " With one component, the columns are all alike." * (result.model.n_components == 1)
         ),
         columns=(
             text_column("Block", np.array(result.model.layout.blocks)[cells[0]], "label"),
