@@ -178,7 +178,7 @@ def _options_menu(key: str, chart: Chart) -> html.Details:
         return {"id": part("option", key, name), "value": DEFAULT_OPTIONS[name]}
 
     controls = [field("Text size", select(TEXT_SIZES, **option("size")))]
-    if chart.kind in ("bars", "stacked", "overlay"):
+    if chart.kind in ("bars", "stacked", "overlay", "forest"):
         controls = [
             field("Only names that contain", _search_box(key)),
             field(

@@ -1,5 +1,6 @@
 """A dataset's steps in words, with Undo, Redo and a way to remove any of them."""
 
+from functools import partial
 from typing import Any
 
 from dash import ALL, Input, State, callback, html
@@ -8,7 +9,7 @@ from components.controls import button, icon_button, pressed
 from components.notices import notice
 from components.session import STUDY, StudyData, edit_recipe, study_output
 from mvpa_study.document import Dataset
-from mvpa_study.history import with_step_restored, without_step
+from mvpa_study.history import all_undone, can_redo, redone, undone, without_step
 from mvpa_study.tables.outline import Outline
 
 
@@ -18,12 +19,17 @@ def _id(action: Any, place: Any = 0) -> dict[str, Any]:
 
 def step_list(dataset: Dataset, outline: Outline) -> html.Section:
     steps = dataset.steps
+    can_undo = bool(steps or (dataset.undone and not can_redo(dataset)))
     tools = [
         button(
-            "Undo", "quiet", symbol="arrow-counterclockwise", id=_id("undo"), disabled=not steps
+            "Undo", "quiet", symbol="arrow-counterclockwise", id=_id("undo"), disabled=not can_undo
         ),
         button(
-            "Redo", "quiet", symbol="arrow-clockwise", id=_id("redo"), disabled=not dataset.undone
+            "Redo",
+            "quiet",
+            symbol="arrow-clockwise",
+            id=_id("redo"),
+            disabled=not can_redo(dataset),
         ),
         button("Undo all", "quiet", id=_id("reset"), disabled=not steps),
     ]
@@ -53,12 +59,5 @@ def step_list(dataset: Dataset, outline: Outline) -> html.Section:
 def change_steps(_clicks: list[int], study: StudyData) -> StudyData:
     action, place = pressed()["step_action"], pressed()["place"]
 
-    def change(dataset: Dataset) -> Dataset:
-        if action == "redo":
-            return with_step_restored(dataset)
-        backwards = range(len(dataset.steps))[::-1]
-        for each in {"remove": [place], "undo": backwards[:1], "reset": backwards}[action]:
-            dataset = without_step(dataset, each)
-        return dataset
-
-    return edit_recipe(study, change)
+    changes = {"undo": undone, "redo": redone, "reset": all_undone}
+    return edit_recipe(study, changes.get(action) or partial(without_step, place=place))

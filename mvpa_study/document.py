@@ -37,6 +37,7 @@ class Analysis(Record):
 class UndoneStep(Record):
     place: int = Field(ge=0)
     step: AnyStep
+    removed: bool = False  # by its own button, so that it is Undo that brings it back
 
 
 class Dataset(Recipe):

@@ -21,6 +21,7 @@ from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.document import Dataset, Study
 from mvpa_study.importing import with_example
 from mvpa_study.phrases import quoted
+from mvpa_study.steps.recipe import Source
 
 LOAD_EXAMPLE, RUN_EXAMPLE, JOIN = "import-example", "import-worked-example", "import-join"
 SIMULATED = "These data are simulated. All measurements but age are on a log10 scale."
@@ -64,7 +65,7 @@ def _preview(study: Study, dataset: Dataset) -> list[Any]:
     join = earlier and button(f"Join to {quoted(earlier.name, 16)}", symbol="link-45deg", id=JOIN)
     onward = tab_link(["Continue to pattern analysis", icon("arrow-right")], "/pattern")
     parts = [
-        dataset_header(dataset, outline, new_data_button(dataset.source, "quiet"), join, onward),
+        dataset_header(dataset, outline, new_data_button(_lacking(dataset), "quiet"), join, onward),
         notice(outline.halt) if outline.halt else None,
         read_options(dataset, workspace().outline(dataset.up_to(0))),
         notice(SIMULATED, "info") if dataset.source.simulated else None,
@@ -73,6 +74,12 @@ def _preview(study: Study, dataset: Dataset) -> list[Any]:
     ]
     steps = step_list(dataset, outline) if dataset.steps or dataset.undone else None
     return [html.Section(parts, id="import-preview", className="panel"), steps]
+
+
+def _lacking(dataset: Dataset) -> Source:
+    """A joined file that the study was saved without, or else the dataset's own."""
+    absent = (source for source in dataset.sources() if not workspace().has_source(source))
+    return next(absent, dataset.source)
 
 
 def _earlier_file(study: Study) -> Dataset | None:

@@ -19,7 +19,9 @@ def test_the_python_examples_run(tmp_path, monkeypatch):
     assert names["median"] == pytest.approx(names["model"].target.selectivity_fraction, abs=0.05)
 
 
-@pytest.mark.parametrize("page", [*DOCS.glob("*.md"), DOCS.parent / "README.md"], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [*DOCS.glob("*.md"), DOCS.parent / "README.md"], ids=lambda p: p.name
+)
 def test_every_link_leads_somewhere(page):
     for name, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / name if name else page

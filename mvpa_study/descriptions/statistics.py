@@ -39,6 +39,7 @@ def statistics_of(
     for _, values in table.blocks(names):
         chosen = values if rows is None else values[rows]
         count, mean, deviation = moments(chosen)
+        mean[np.abs(mean) < 1e-12 * deviation] = 0.0  # a centred column's, but for rounding
         spread = quantiles(chosen, [0.5, 0, 1, 0.25, 0.75])
         parts.append(np.array([count, len(chosen) - count, mean, deviation, *spread, deviation**2]))
     return dict(zip(STATISTICS, np.hstack(parts), strict=True))

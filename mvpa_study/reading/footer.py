@@ -1,4 +1,4 @@
-"""Finding the rows of totals and remarks under a table, which must not be analysed as people."""
+"""Finding the rows of totals and remarks in a table, which must not be analysed as people."""
 
 import re
 
@@ -41,6 +41,17 @@ def count_footer_rows(columns: list[Cells]) -> int:
         if mark and sum(rest) >= 1 and np.count_nonzero(rest) > len(rest) / 2:
             return len(rest)
     return 0
+
+
+def totals_among(labels: Text) -> Mask:
+    """Mark totals anywhere in a column that otherwise tells people apart, as under each group."""
+    sure = labels.str.fullmatch(TOTAL.pattern, case=False).to_numpy()
+    if not sure.any() or labels[~sure].nunique() <= max(2, (~sure).sum() / 4):
+        return np.zeros(len(labels), dtype=bool)
+    maybe = labels.str.fullmatch(MAYBE_TOTAL.pattern, case=False).to_numpy()
+    for _ in range(LONGEST_FOOTER):  # an SD right under a mean is one too
+        sure = sure | (maybe & np.concatenate([[False], sure[:-1]]))
+    return sure
 
 
 def _label_mark(text: list[Text], cells: list[object], no_numbers: bool) -> float:

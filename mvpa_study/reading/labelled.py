@@ -1,5 +1,6 @@
 """Reading SPSS and Stata files, with their labels and missing codes."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +8,18 @@ import numpy as np
 import pyreadstat
 
 from mvpa_core import DataError
+from mvpa_core.checks import Floats
 from mvpa_study.phrases import listed, quoted
 from mvpa_study.reading.limits import MOST_CELLS, check_shape
 from mvpa_study.reading.raw import Naming, RawTable, frame_columns
 from mvpa_study.tables.options import ReadOptions
 from mvpa_study.tables.outline import Note
 from mvpa_study.tables.table import Cells, as_text
+
+NO_ANSWER = re.compile(
+    r"missing|refus|unknown|know|n/a|no (answer|data)|not (appl|meas|avail|ans|ask|done)",
+    re.IGNORECASE,
+)
 
 
 def read_labelled(path: Path, options: ReadOptions) -> RawTable:
@@ -32,6 +39,7 @@ def read_labelled(path: Path, options: ReadOptions) -> RawTable:
         raise DataError("SPSS and Stata files always have a row per person.")
     naming = Naming.of(list(frame.columns), options, [])
     columns, named, types = frame_columns(frame), [], dict(options.types)
+    codes = {}
     for position, (name, own) in enumerate(zip(naming.names, frame.columns, strict=True)):
         labels = meta.variable_value_labels.get(own, {})
         if types.get(name) != "number" and _is_labelled(columns[position], labels, types.get(name)):
@@ -40,6 +48,8 @@ def read_labelled(path: Path, options: ReadOptions) -> RawTable:
             named.append(name)
         elif name in naming.labels:
             columns[position] = as_text(columns[position])
+        elif labels and isinstance(values := columns[position], np.ndarray):
+            codes[name] = _suspect_codes(values, labels)
     naming.labels.update(named)
     notes = [
         Note(text=f"{opening} {listed(map(quoted, names))}.")
@@ -52,7 +62,7 @@ def read_labelled(path: Path, options: ReadOptions) -> RawTable:
     descriptions = {name: text for name, text in meta.column_names_to_labels.items() if text}
     used = ReadOptions(**options.model_dump(include={"id_column", "match_case", "footer_rows"}))
     used = used.changed(types=types, decimal=".", footer_rows=options.footer_rows or 0)
-    return RawTable(columns, naming, notes, used, "choice", descriptions)
+    return RawTable(columns, naming, notes, used, "choice", descriptions, codes)
 
 
 def _is_labelled(cells: Cells, labels: dict[Any, str], chosen: str | None) -> bool:
@@ -61,6 +71,20 @@ def _is_labelled(cells: Cells, labels: dict[Any, str], chosen: str | None) -> bo
     return bool(labels) and (
         chosen == "category" or 0 < len(values) == sum(v in labels for v in values)
     )
+
+
+def _suspect_codes(values: Floats, labels: dict[Any, str]) -> list[float]:
+    """Labelled values among measurements, unless they are just the ends of a scale."""
+    labelled = [code for code in labels if not isinstance(code, str) and code in values]
+    others = values[np.isfinite(values) & ~np.isin(values, labelled)]
+    if not len(others):
+        return []
+    step = max(1.0, float(np.ptp(others)) / 4)
+    return [
+        code
+        for code in labelled
+        if NO_ANSWER.search(labels[code]) or not others.min() - step <= code <= others.max() + step
+    ]
 
 
 def _with_labels(cells: Cells, labels: dict[Any, str]) -> Cells:

@@ -8,7 +8,8 @@ from mvpa_core.checks import Floats
 from mvpa_study.tables.table import in_blocks
 
 _REPEATED_DIGITS = [int(digit * length) for digit in "789" for length in range(2, 8)]
-CODES = [-7, -8, -9, 99.9, 999.9, -999.9, *_REPEATED_DIGITS, *(-code for code in _REPEATED_DIGITS)]
+_USUAL = [*_REPEATED_DIGITS, *(10**length - less for length in range(2, 8) for less in (2, 3, 4))]
+CODES = [-1, -7, -8, -9, 99.9, 999.9, -999.9, *_USUAL, *(-code for code in _USUAL)]
 
 
 def find_codes(numbers: Mapping[str, Floats], n_rows: int) -> dict[str, list[float]]:
@@ -33,6 +34,8 @@ def _outlying_codes(column: Floats) -> list[float]:
         code
         for code in np.intersect1d(present, CODES).tolist()
         if (not low - reach <= code <= high + reach or code < 0 <= low)
+        # −1 is also an everyday value, but not among amounts.
+        and (code != -1 or low > 0)
         # 99 is also an everyday value, so a handful of others cannot make it suspect.
-        and (not 0 < code < 100 or len(others) >= 10)
+        and (not 0 < code < 100 or (len(others) >= 10 and code > 1.5 * high))
     ]

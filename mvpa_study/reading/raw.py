@@ -75,6 +75,7 @@ class RawTable:
     options: ReadOptions
     decimal_basis: DecimalBasis
     descriptions: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, list[float]] = field(default_factory=dict)  # whose labels make them suspect
 
 
 def _distinct_names(typed: list[str]) -> list[str]:

@@ -54,9 +54,15 @@ class Reading:
     def decimal(self) -> Decimal:
         return OTHER_MARK[self.usual_mark] if self._needs_other_mark else self.usual_mark
 
-    @property
+    @cached_property
     def numbers(self) -> Floats:
-        return self.other if self._needs_other_mark else self.usual
+        """A 1,250 among 0.912 and 1.105 is left unread, rather than taken for over a thousand."""
+        read, otherwise = (self.usual, self.other)[:: -1 if self._needs_other_mark else 1]
+        grouped = np.abs(read) > np.abs(otherwise)
+        rest = np.abs(read[np.isfinite(read) & ~grouped])
+        if grouped.any() and (rest % 1).any() and np.abs(read[grouped]).min() > 20 * rest.max():
+            return np.where(grouped, np.nan, read)
+        return read
 
     @property
     def limits(self) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mvpa_core import DataError
 from mvpa_study.phrases import counted, quoted
-from mvpa_study.reading.footer import count_footer_rows
+from mvpa_study.reading.footer import count_footer_rows, totals_among
 from mvpa_study.reading.missing_codes import find_codes
 from mvpa_study.reading.numbers import MISSING
 from mvpa_study.reading.raw import GUARD, VARIABLE_HEADING, RawTable
@@ -20,6 +20,11 @@ from mvpa_study.tables.table import Cells, RowNames, Table, as_text, gaps_in, in
 def tidy_table(raw: RawTable) -> Table:
     options, naming = raw.options, raw.naming
     cells, n_footer = _without_margins(raw)
+    first, n_totals = next(iter(cells.values())), 0
+    if options.footer_rows is None and isinstance(first, pd.Series):
+        people = np.flatnonzero(~totals_among(first))
+        if n_totals := len(first) - len(people):
+            cells = {name: take(column, people) for name, column in cells.items()}
     n_rows = len(next(iter(cells.values())))
     id_column = _choose_id(raw, cells)
     rows = RowNames(None if id_column is None else as_text(cells[id_column]), np.arange(n_rows) + 1)
@@ -36,8 +41,10 @@ def tidy_table(raw: RawTable) -> Table:
     known: dict[str, dict[str, Any]] = {name: column.known for name, column in typed.items()}
 
     numbers = {name: column for name, column in cells.items() if isinstance(column, np.ndarray)}
+    codes = find_codes(numbers, n_rows)
+    codes |= {name: sorted({*of, *codes.get(name, ())}) for name, of in raw.codes.items()}
     facts: list[tuple[str, dict[str, Any]]] = [
-        ("codes", find_codes(numbers, n_rows)),
+        ("codes", codes),
         ("label", raw.descriptions),
         ("kind", options.types | ({id_column: "id"} if id_column else {})),
     ]
@@ -52,7 +59,7 @@ def tidy_table(raw: RawTable) -> Table:
         columns=tuple(describe_columns(cells, rows, known).values()),
         notes=(
             *raw.notes,
-            *_layout_notes(raw, n_footer),
+            *_layout_notes(raw, n_footer + n_totals),
             *(column.note for column in typed.values() if column.note),
         ),
         options=options.changed(
@@ -127,6 +134,6 @@ def _layout_notes(raw: RawTable, n_footer: int) -> list[Note]:
         turn: dict[str, Any] = {"transposed": True}
         notes.append(Note(text=text, action="Variables are in rows", options=turn, doubtful=True))
     if n_footer:
-        text = f"{counted(n_footer, 'row')} of totals or remarks at the end skipped."
+        text = f"{counted(n_footer, 'row')} of totals or remarks skipped."
         notes.append(Note(text=text, action="Read as data", options={"footer_rows": 0}))
     return notes

@@ -11,8 +11,9 @@ from importlib.metadata import version
 
 from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
-from mvpa_study.document import Dataset, ReportOptions
+from mvpa_study.document import Dataset, ReportOptions, Study
 from mvpa_study.fields import named_columns
+from mvpa_study.history import name_after
 from mvpa_study.jobs.finished import Finished
 from mvpa_study.jobs.job import Pool
 from mvpa_study.jobs.runs import Runs, Standing
@@ -47,27 +48,35 @@ class Entry:
 
 
 def entries_of(workspace: Workspace, pool: Pool) -> list[Entry]:
-    """An inspection is a look at the data, so it is in a report only when it is asked for."""
     study = workspace.load()
-    kept = [(m.recipe, of.settings) for m in study.kept for of in m.analyses.values()]
-    found = []
-    for dataset in (*study.datasets, *study.kept):
-        is_kept = dataset in study.kept
-        for kind, method in METHODS.items():
-            if dataset.analysis(kind).is_wanted:
-                standing = Runs(method, workspace, pool).standing(dataset)
-                twice = (dataset.recipe, dataset.analysis(kind).settings) in kept
-                usual = is_kept or not (method.live or twice)
-                found.append(
-                    Entry(
-                        dataset,
-                        kind,
-                        f"{'Kept model' if is_kept else method.title}: {dataset.name}",
-                        standing,
-                        study.report.included.get(f"{dataset.id}-{kind}", usual),
-                    )
-                )
-    return found
+    return [
+        Entry(
+            dataset,
+            kind,
+            f"{'Kept model' if dataset in study.kept else method.title}: {dataset.name}",
+            Runs(method, workspace, pool).standing(dataset),
+            is_included(study, dataset, kind),
+        )
+        for dataset in (*study.datasets, *study.kept)
+        for kind, method in METHODS.items()
+        if dataset.analysis(kind).is_wanted
+    ]
+
+
+def is_included(study: Study, dataset: Dataset, kind: str) -> bool:
+    """Unless it is ticked, an inspection is only a look, and a kept model is not shown twice."""
+    twice = any(_is_kept_as(dataset, kind, model) for model in study.kept)
+    usual = dataset in study.kept or not (METHODS[kind].live or twice)
+    return study.report.included.get(f"{dataset.id}-{kind}", usual)
+
+
+def _is_kept_as(dataset: Dataset, kind: str, model: Dataset) -> bool:
+    return (
+        kind in model.analyses
+        and model.analysis(kind).settings == dataset.analysis(kind).settings
+        and dataset.up_to(len(model.steps)).recipe == model.recipe
+        and all(step.only_adds_scores for step in dataset.steps[len(model.steps) :])
+    )
 
 
 def report_of(workspace: Workspace, entries: list[Entry], *, personal: bool) -> WholeReport:
@@ -157,10 +166,11 @@ class _Writer:
             {n for run in runs for n in named_columns(run.finished.materials.settings)},
             set(variables),
         )
-        described = [name for name in self.options.columns if name in known]
+        now = partial(name_after, dataset.steps)
+        described = [name for name in map(now, self.options.columns) if name in known]
         described = described or _leading(runs, variables, used)
-        by = self.options.by if self.options.by in known else None
-        table = as_measured(self.workspace, dataset, variables)
+        by = next((name for name in [now(self.options.by or "")] if name in known), None)
+        table = as_measured(self.workspace, dataset)
         analysed = [
             (self._title(run), n_used)
             for run in runs

@@ -1,53 +1,69 @@
 """Who is in a dataset: the participant table, the flow of rows, and the gaps per variable."""
 
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
+from mvpa_core import DataError
 from mvpa_study.descriptions.statistics import groups_of, statistics_of
 from mvpa_study.panels import View, number_column, text_column
 from mvpa_study.phrases import counted, number, percent
-from mvpa_study.steps.editing import with_cells
-from mvpa_study.steps.recipe import Recipe, apply_step
+from mvpa_study.steps.editing import with_layout, with_rows
+from mvpa_study.steps.new_columns import Rename
+from mvpa_study.steps.recipe import Join, Recipe, apply_step
+from mvpa_study.steps.repairs import DetectionLimit, EmptyFaults, MissingCodes, RealCodes
+from mvpa_study.steps.reshaping import Transpose
 from mvpa_study.storage.workspace import Workspace
-from mvpa_study.tables.table import Cells, Rows, Table, as_text, levels_of, take
+from mvpa_study.tables.table import Rows, Table, as_text, levels_of, take
 
+REPAIRS = (DetectionLimit, EmptyFaults, MissingCodes, RealCodes, Rename, Join)
 MOST_LEVELS = 12
 # A statistic of fewer people says too much about each.
 FEWEST_DESCRIBED = 5
 
 
-def as_measured(workspace: Workspace, recipe: Recipe, names: list[str]) -> Table:
-    """Return the final rows, with these columns as they were before any transform or filling."""
-    table = workspace.table(recipe.up_to(0))
-    latest: dict[str, tuple[Cells, Rows]] = {}
-    for step in (None, *recipe.steps):
-        table = apply_step(table, step, workspace.table) if step else table
-        for column in filter(None, map(table.outline.by_name.get, names)):
-            if not (column.preparation or column.caution or column.problem):
-                latest[column.name] = table.cells[column.name], table.row_numbers
-    cells = {
-        name: take(values, np.searchsorted(numbers, table.row_numbers))
-        for name, (values, numbers) in latest.items()
-        if name in table.cells and values is not table.cells[name]
-    }
-    return with_cells(table, cells, {name: {"preparation": ()} for name in cells})
+def as_measured(workspace: Workspace, recipe: Recipe) -> Table:
+    """Return the dataset's rows and columns, with values before any transform or filling.
+
+    A second table follows the real one through its steps, and takes only those that repair, name or
+    join. Columns that the other steps make are taken over as they are.
+    """
+    real = measured = workspace.table(recipe.up_to(0))
+    for count, step in enumerate(recipe.steps, start=1):
+        last = count == len(recipe.steps)
+        real = workspace.table(recipe) if last else apply_step(real, step, workspace.table)
+        if isinstance(step, Transpose):
+            measured = real
+        elif isinstance(step, REPAIRS):
+            with suppress(DataError):  # as when a fault was only filled over
+                measured = apply_step(measured, step, partial(as_measured, workspace))
+        measured = with_rows(measured, np.isin(measured.row_numbers, real.row_numbers))
+        cells = {name: measured.cells.get(name, column) for name, column in real.cells.items()}
+        measured = with_layout(measured, cells, real.outline.by_name | measured.outline.by_name)
+    return replace(measured, outline=measured.outline.changed(applied=real.outline.applied))
 
 
 def participant_view(table: Table, names: list[str], by: str | None, *, personal: bool) -> View:
     everyone = np.arange(table.outline.n_rows)
     found = {"All": everyone, **(groups_of(table, by) if by else {})}
+    fewest = 1 if personal else FEWEST_DESCRIBED
     groups = {name: rows for name, rows in found.items() if rows is not None}
+    groups = {name: rows for name, rows in groups.items() if len(rows) >= fewest or name == "All"}
+    small = f" Groups of fewer than {fewest} are not shown." * (len(groups) < len(found))
     lines = [
         line
         for name in names
         if name != by
-        for line in _lines(table, name, list(groups.values()), 1 if personal else FEWEST_DESCRIBED)
+        for line in _lines(table, name, list(groups.values()), fewest)
     ]
     titles = [f"{name} (n = {len(rows):,})" for name, rows in groups.items()]
     return View(
         reading=(
             "Numbers are the mean (SD), or the median [quartiles] where they are skewed. "
             "Categories are n (% of those with a value). Values are as measured, before any "
-            "transform or filling, unless a name says otherwise."
+            "transform or filling, unless a name says otherwise." + small
         ),
         columns=tuple(
             text_column(title, (line[place] for line in lines), None if place else "label")
@@ -77,7 +93,10 @@ def _lines(table: Table, name: str, groups: list[Rows], fewest: int) -> list[lis
     if len(levels) > MOST_LEVELS:
         return [[title, *(counted(text.nunique(), "category", "categories") for text in texts)]]
     return [
-        [f"{title}: {level}", *(_share(int((text == level).sum()), text.count()) for text in texts)]
+        [
+            f"{title}: {level}",
+            *(_share(int((text == level).sum()), text.count(), fewest) for text in texts),
+        ]
         for level in levels
     ]
 
@@ -89,8 +108,8 @@ def _numbers(found: dict[str, float], spec: str, skewed: bool) -> str:
     return f"{shown['Mean']} ({shown['SD']})"
 
 
-def _share(count: int, total: int) -> str:
-    return f"{count:,} ({percent(count / total, 0)})" if total else "–"
+def _share(count: int, total: int, fewest: int) -> str:
+    return f"{count:,} ({percent(count / total, 0)})" if total >= fewest else "–"
 
 
 def flow_view(recipe: Recipe, table: Table, analysed: list[tuple[str, int]]) -> View:

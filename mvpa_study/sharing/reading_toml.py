@@ -38,9 +38,7 @@ def read_toml(path: Path, workspace: Workspace, data: Path | None = None) -> Stu
         raise DataError("This study is for a newer version of MVPA Studio. Update to run it.")
     reader = _Reader(path.parent, workspace, data)
     with _within("The study"):
-        study = Study(
-            name=entries.pop("title", path.stem), report=ReportOptions(**entries.pop("report", {}))
-        )
+        study, report = Study(name=entries.pop("title", path.stem)), entries.pop("report", {})
         several = "dataset" in entries
         _check_keys(entries, {"dataset"} if several else DATASET_KEYS)
         tables = _as_list(entries["dataset"]) if several else [entries]
@@ -52,13 +50,20 @@ def read_toml(path: Path, workspace: Workspace, data: Path | None = None) -> Stu
                     study = study.changed(kept=(*study.kept, dataset.changed(name=name)))
                 else:
                     study = study.with_new_dataset(dataset)
-    return study
+    with _within("The report"):
+        outlines = [workspace.outline(dataset) for dataset in (*study.datasets, *study.kept)]
+        every = outlines[0].changed(columns=[c for each in outlines for c in each.columns])
+        options = _filled(ReportOptions, report, every, tables[0].get("groups", {}))
+        if options.by:
+            every.column(options.by)
+    return study.changed(report=options.changed(included=reader.included))
 
 
 class _Reader:
     def __init__(self, folder: Path, workspace: Workspace, data: Path | None) -> None:
         self._folder, self._workspace, self._data = folder, workspace, data
         self._sources: dict[str | None, Source] = {}
+        self.included: dict[str, bool] = {}
 
     def datasets(self, entries: Entries) -> list[Dataset]:
         """A dataset holds one analysis of each kind, so a second of a kind gets a copy."""
@@ -71,6 +76,7 @@ class _Reader:
         for number, given in enumerate(_as_list(entries.get("analysis", [])), start=1):
             with _within(f"Analysis {number}"):
                 kind, name = given.pop("kind", "pattern"), given.pop("name", None)
+                in_report = given.pop("in_report", True)
                 if kind not in METHODS:
                     raise DataError(f"The kind must be one of {listed(METHODS, 20)}.")
                 method = METHODS[kind]
@@ -79,6 +85,7 @@ class _Reader:
             if name or kind in found[-1].analyses:
                 found.append(blank.copied(name or blank.name))
             found[-1] = method.with_settings(found[-1], settings).with_analysis(kind, to_run=True)
+            self.included[f"{found[-1].id}-{kind}"] = in_report
         return [dataset for dataset in found if dataset.analyses] or found
 
     def _recipe(self, entries: Entries, patterns: Entries) -> Recipe:
@@ -94,7 +101,9 @@ class _Reader:
                     _check_keys(given.get("other", {}), RECIPE_KEYS)
                     other = self._recipe(given.get("other", {}), patterns)
                     given = {"name": Path(other.source.file_name).stem} | given | {"other": other}
-                step = _filled(kind, given, self._workspace.outline(recipe), patterns)
+                outline = self._workspace.outline(recipe)
+                step = _filled(kind, given, outline, patterns)
+                step = step if "table" in given else step.anchored(outline)
                 recipe = recipe.changed(steps=(*recipe.steps, step))
                 self._workspace.try_last_step(recipe)
         return recipe

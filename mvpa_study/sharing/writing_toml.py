@@ -1,5 +1,7 @@
 """Writing a study as the TOML that `mvpa run` reads."""
 
+from itertools import chain, count
+from pathlib import PurePath
 from typing import Any
 
 import tomli_w
@@ -8,6 +10,8 @@ from mvpa_study.analyses import METHODS
 from mvpa_study.document import Dataset, Study
 from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.records import Record
+from mvpa_study.report.contents import is_included
+from mvpa_study.sharing.new_data import with_source_replaced
 from mvpa_study.sharing.reading_toml import FORMAT_VERSION
 from mvpa_study.steps.recipe import Recipe
 from mvpa_study.tables.groups import Group
@@ -16,19 +20,36 @@ OPENING = "# Put the data files beside this one, and run: mvpa run THIS_FILE --o
 
 
 def study_as_toml(study: Study) -> str:
+    study, remarks = _with_distinct_file_names(study)
     datasets = [
-        *map(_dataset, study.datasets),
-        *({"kept": True} | _dataset(model) for model in study.kept),
+        *(_dataset(dataset, study) for dataset in study.datasets),
+        *({"kept": True} | _dataset(model, study) for model in study.kept),
     ]
     entries = {"format_version": FORMAT_VERSION, "title": study.name}
     entries |= datasets[0] if len(datasets) == 1 else {"dataset": datasets}
     report = _changed_fields(study.report.changed(included={}))
-    return OPENING + tomli_w.dumps(entries | ({"report": report} if report else {}))
+    return OPENING + remarks + tomli_w.dumps(entries | ({"report": report} if report else {}))
 
 
-def _dataset(dataset: Dataset) -> dict[str, Any]:
+def _with_distinct_file_names(study: Study) -> tuple[Study, str]:
+    """Two uploads of one name may be different files, which one folder cannot both hold."""
+    digests: dict[str, str] = {}
+    remarks = ""
+    for source in study.sources:
+        path = PurePath(source.file_name)
+        names = chain([source.file_name], (f"{path.stem} ({n}){path.suffix}" for n in count(2)))
+        name = next(n for n in names if digests.setdefault(n, source.sha256) == source.sha256)
+        if name != source.file_name:
+            study = with_source_replaced(study, source, source.changed(file_name=name))
+            remarks += f"# {name!r} is a later upload that was also called {source.file_name!r}.\n"
+    return study, remarks
+
+
+def _dataset(dataset: Dataset, study: Study) -> dict[str, Any]:
     analyses = [
-        {"kind": kind} | _changed_fields(METHODS[kind].settings_of(dataset), always=("seed",))
+        {"kind": kind}
+        | _changed_fields(METHODS[kind].settings_of(dataset), always=("seed",))
+        | ({} if is_included(study, dataset, kind) else {"in_report": False})
         for kind, analysis in dataset.analyses.items()
         if analysis.is_wanted
     ]

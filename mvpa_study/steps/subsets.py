@@ -152,15 +152,20 @@ class Levels(Filter):
     step: Literal["levels"] = "levels"
     column: Name | None = column_field("Rows where", "any")
     levels: tuple[str, ...] = levels_field("Is one of", ())
+    personal: bool = False  # the values may name people, so the step's words leave them out
+
+    def anchored(self, outline: Outline) -> Self:
+        column = outline.by_name.get(self.column or "")
+        return self.changed(personal=column is not None and column.kind in ("text", "id"))
 
     @property
     def condition(self) -> str:
+        if self.personal:
+            return f"one of {counted(len(self.levels), 'chosen value')}"
         return " or ".join(listed(map(quoted, self.levels)).rsplit(" and ", 1))
 
     def matches(self, table: Table, name: str) -> tuple[Mask, str]:
         self.given("levels")
-        if name == table.outline.id_column:  # or the step's words would name people in a report
-            raise DataError("Choose people under “Rows, one by one”.")
         text = table.text(name)
         matches = text.isin(self.levels).to_numpy()
         if absent := sorted(set(self.levels) - set(text[matches])):

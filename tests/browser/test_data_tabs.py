@@ -84,7 +84,7 @@ def test_a_messy_file_through_all_four_tabs_and_a_reload(user, tmp_path):
     user.click("Inspect")
     expect(page.get_by_text("A step is broken")).to_be_visible()
     user.click("Go to Preprocess")
-    user.click("Redo")
+    user.click("Undo")
     expect(steps).to_have_count(5)
     user.click("Undo")
     expect(page.locator(".dataset-box")).to_contain_text("60 rows")

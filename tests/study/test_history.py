@@ -9,7 +9,7 @@ from openpyxl import load_workbook
 from mvpa_core import DataError
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.export import table_as_delimited, table_as_workbook
-from mvpa_study.history import with_step, with_step_restored, without_step
+from mvpa_study.history import all_undone, redone, undone, with_step, without_step
 from mvpa_study.importing import import_file, with_example
 from mvpa_study.steps.new_columns import Rename
 from mvpa_study.steps.recipe import Join
@@ -42,7 +42,9 @@ def test_a_broken_step_is_named_and_can_be_mended(workspace):
     assert workspace.outline(broken).halt.startswith("Step 1 (Take log10 of x) cannot be taken.")
     with pytest.raises(DataError, match="Step 1"):
         workspace.outline(broken).check_complete()
-    assert edit(workspace, with_step_restored) == whole
+    assert edit(workspace, undone) == whole
+    assert edit(workspace, all_undone).steps == ()
+    assert [edit(workspace, redone) for _ in range(3)][-1] == whole
     edit(workspace, without_step, 0)
     assert edit(workspace, with_step, Offset(), workspace) == whole
     assert len(list(workspace.folder.glob("tables/*"))) <= 3
@@ -68,7 +70,7 @@ def test_a_join_outlives_the_other_dataset(workspace):
     edit(workspace, with_step, Join(name="lab", other=lab.up_to(0)), workspace)
     edit(workspace, without_step, 0)
     workspace.edit(lambda study: study.without_dataset(lab.id))
-    assert workspace.table(edit(workspace, with_step_restored)).frame.crp.tolist() == [1, 2]
+    assert workspace.table(edit(workspace, undone)).frame.crp.tolist() == [1, 2]
 
 
 def test_downloads_keep_names_and_read_back_the_same(read):
@@ -82,3 +84,14 @@ def test_downloads_keep_names_and_read_back_the_same(read):
     sheet = load_workbook(io.BytesIO(content))["Data"]
     assert [(cell.value, cell.data_type) for cell in sheet[1]] == [(n, "s") for n in table.cells]
     pd.testing.assert_frame_equal(read(content, "data.xlsx").frame, table.frame)
+
+
+def test_counts_and_roles_survive_a_chain_of_names(workspace):
+    workspace.edit(lambda study: with_example(study, workspace))
+    counted = PATTERN.example().changed(components={"Adjusted for Age": 1})
+    before = edit(workspace, PATTERN.with_settings, counted)
+    for old, new in [("Age", "A1"), ("A1", "A2")]:
+        dataset = edit(workspace, with_step, Rename(column=old, name=new), workspace)
+    assert PATTERN.settings_of(dataset).components == {"Adjusted for A2": 1}
+    edit(workspace, without_step, 0)
+    assert edit(workspace, without_step, 0).analyses == before.analyses

@@ -368,3 +368,38 @@ def test_labels_and_missing_codes_of_spss_and_stata(tmp_path, suffix):
 
 def test_a_file_of_twelve_megabytes_is_read(read):
     assert read("a,b,c\n" + "1.23456,2.34567,3.4567\n" * 530_000).frame.shape == (530_000, 3)
+
+
+def test_one_cell_with_the_other_mark_is_not_multiplied(read):
+    rows = [["id", "x"], ["A", 0.912], ["B", 1.105], ["C", "1,250"]]
+    for table in (read(as_workbook(D=rows), "a.xlsx"), read("id;x\nA;0,912\nB;1,1\nC;1.250\n")):
+        assert "250” in C" in table.outline.column("x").problem
+
+
+@pytest.mark.parametrize(
+    ("cells", "codes"),
+    [
+        ([112, 150, 131, 998, 999], (998, 999)),
+        ([61.5, 80, 72, -1], (-1,)),
+        ([-1, 0, 1, 0], ()),
+        ([95, 96, 94, 95, 93] * 3 + [97, 98, 99], ()),
+    ],
+)
+def test_which_values_are_suspect_codes(read, cells, codes):
+    assert (
+        read("y,x\n" + "".join(f"1,{cell}\n" for cell in cells)).outline.column("x").codes == codes
+    )
+
+
+def test_a_labelled_refusal_among_measurements_is_asked_about(tmp_path):
+    labels = {"pain": {1: "None", 5: "Worst", 6: "Refused"}, "kg": {0: "Ikke målt"}}
+    frame = pd.DataFrame({"pain": [1, 2, 4, 5, 6], "kg": [70, 0, 81, 64, 77]})
+    pyreadstat.write_dta(frame, tmp_path / "a.dta", variable_value_labels=labels)
+    assert [c.codes for c in read_table(tmp_path / "a.dta").outline.columns] == [(6,), (0,)]
+
+
+def test_totals_between_people_are_not_people(read):
+    names, *people = PEOPLE.splitlines(keepends=True)
+    block = ["Mean,14,4,1\n", "SD,3,2,1\n"]
+    table = read("".join([names, "Total,145,29,14\n", *people[:5], *block, *people[5:], *block]))
+    pd.testing.assert_frame_equal(table.frame, read(PEOPLE).frame)

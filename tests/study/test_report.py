@@ -20,11 +20,15 @@ from mvpa_study.jobs.inline import InlinePool
 from mvpa_study.jobs.rerunning import start_runs
 from mvpa_study.report.blocks import Paragraph
 from mvpa_study.report.contents import entries_of, report_of
+from mvpa_study.report.participants import as_measured, participant_view
 from mvpa_study.report.tables import csv_files, report_workbook
 from mvpa_study.report.web import report_html
 from mvpa_study.report.word import report_docx
 from mvpa_study.steps.gaps import Impute
-from mvpa_study.steps.subsets import Compare, Rows
+from mvpa_study.steps.new_columns import Rename
+from mvpa_study.steps.recipe import Join
+from mvpa_study.steps.repairs import MissingCodes
+from mvpa_study.steps.subsets import Compare, Levels, Rows
 from mvpa_study.steps.transforms import Log
 from mvpa_study.storage.workspace import Workspace
 from mvpa_study.tables.groups import Group
@@ -139,3 +143,27 @@ def test_a_result_that_is_out_of_date_is_never_reported(workspace):
     with pytest.raises(DataError, match="has no current result"):
         report(workspace)
     edit(workspace, lambda _: before)
+
+
+def test_filled_values_never_pass_for_measured_whatever_follows(tmp_path):
+    workspace = Workspace(tmp_path)
+    import_file(workspace, "lab.csv", io.BytesIO(b"id,crp\nA,1\nB,\nC,3\nD,8\n"))
+    lab = edit(workspace, with_step, Impute(), workspace)
+    import_file(workspace, "people.csv", io.BytesIO(b"id,hdl,name\nA,0,a\nB,1,b\nC,,c\nD,2,d\n"))
+    for step in [
+        Impute(),
+        Rename(column="hdl", name="HDL"),
+        MissingCodes(columns=["HDL"], codes=[0]),
+        Join(name="lab", other=lab.up_to(1)),
+        Levels(column="name", levels=["d"], action="remove"),
+    ]:
+        dataset = edit(workspace, with_step, step, workspace)
+    table = as_measured(workspace, dataset)
+    assert table.frame[["HDL", "crp"]].fillna(-1).values.tolist() == [[-1, 1], [1, -1], [-1, 3]]
+    assert dataset.steps[-1].in_words == "Remove rows where name is one of 1 chosen value"
+
+
+def test_a_group_of_one_is_not_described(read):
+    table = read("age,sex,group\n" + "40,F,a\n50,M,a\n" * 4 + "77,M,rare\n")
+    view = participant_view(table, ["age", "sex"], "group", personal=False)
+    assert [column.title for column in view.columns] == ["Variable", "All (n = 9)", "a (n = 8)"]

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import time
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -282,9 +283,25 @@ def test_the_documented_study_gives_the_papers_table_2(homa_file, tmp_path):
         ("simulated = true\n[[analysis]]\nseed = -1", "Analysis 1: seed: .*greater than"),
         ("simulated = true\n[[step]]\nstep = 'log'\ncolumns = 'TG'", "Step 1: A logarithm needs"),
         ("simulated = true\nstep = 3", "wrong type"),
+        ("simulated = true\n[report]\nby = 'sexx'", "The report: .* no column “sexx”"),
     ],
 )
 def test_a_mistake_in_toml_is_placed(tmp_path, text, message):
     (tmp_path / "study.toml").write_text(text)
     with pytest.raises(DataError, match=message):
         run_study(tmp_path / "study.toml", tmp_path / "out")
+
+
+def test_toml_keeps_two_files_of_one_name_apart(owner):
+    workspace = owner.latest()
+    for content in (b"a,b\n1,2\n", b"a,b\n3,4\n", b"a,b\n1,2\n"):
+        import_file(workspace, "data.csv", io.BytesIO(content))
+    files = [each["file"] for each in tomllib.loads(study_as_toml(workspace.load()))["dataset"]]
+    assert files == ["data.csv", "data (2).csv", "data.csv"]
+
+
+def test_toml_runs_what_it_lists(tmp_path):
+    kinds = ["kind = 'inspect'", "kind = 'pca'", "kind = 'pca'\nin_report = false"]
+    (tmp_path / "a.toml").write_text("\n[[analysis]]\n".join(["simulated = true", *kinds]))
+    names = {file.name.split("-")[0] for file in run_study(tmp_path / "a.toml", tmp_path)}
+    assert names == {"report.html", "results.xlsx", "data", "inspect", "pca"}
