@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from mvpa_core.pls.importance import Measure
 from mvpa_core.pls.limits import Interval
 from mvpa_core.pls.validation import PLSValidation
@@ -18,26 +16,6 @@ def pattern_limits(
     level: float = 0.95,
     progress: Progress | None = None,
 ) -> dict[Measure, Interval]:
-    """Return limits that span those of the chosen count and the next, with the chosen median.
-
-    Validation drops a real component that is too weak to predict with. The pattern is then biased
-    in a way that no resampling at the chosen count can show.
-    """
+    """Return PLSValidation.interval_grid's limits at one level, for the chosen count by default."""
     count = validation.n_components if n_components is None else n_components
-
-    def at(extra: int) -> dict[Measure, Interval]:
-        def follow(done: int, planned: int) -> None:
-            if progress:
-                progress(extra * planned + done, 2 * planned)
-
-        return validation.intervals(measures, count + extra, level=level, progress=follow)
-
-    chosen, following = at(0), at(1)
-    return {
-        measure: Interval(
-            np.minimum(low, following[measure].low),
-            median,
-            np.maximum(high, following[measure].high),
-        )
-        for measure, (low, median, high) in chosen.items()
-    }
+    return validation.interval_grid([count], level, measures=measures, progress=progress)[count]

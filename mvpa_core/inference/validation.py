@@ -1,7 +1,7 @@
 """Monte Carlo validation of an adjusted model, with the adjustment redone in every split."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from mvpa_core.inference.refitting import Refitter
 from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance
 from mvpa_core.pls.limits import WidenedSplits
-from mvpa_core.pls.monte_carlo import Cost, MonteCarlo, SplitErrors
+from mvpa_core.pls.monte_carlo import Cost, MonteCarlo
+from mvpa_core.pls.prediction import ErrorSums
 from mvpa_core.pls.validation import (
     FIRST_MAXIMUM,
     PLSValidation,
@@ -90,31 +91,20 @@ class _ChainMonteCarlo(MonteCarlo):
 
     refitter: Refitter = field(kw_only=True)
 
-    def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
-        sized = replace(self, batch_size=self._size(max_components))
-        return MonteCarlo.errors(sized, numbers, max_components, progress)
-
     def importance(
         self, numbers: range, counts: Sequence[int], progress: Progress | None
     ) -> list[Importance]:
+        size = self.batch_size or self.refitter.batch_size(counts[-1])
         nets = (
             self.refitter.last_step(self.splits.masks(chunk))
-            for chunk in chunks(numbers, self._size(counts[-1]), progress)
+            for chunk in chunks(numbers, size, progress)
         )
         return Importance.stack(
             (self.refitter.importances(net, counts) for net in nets), len(numbers)
         )
 
-    def _size(self, n_components: int) -> int:
-        return self.batch_size or self.refitter.batch_size(n_components)
+    def _error_batch_size(self, max_components: int) -> int:
+        return self.refitter.batch_size(max_components)
 
-    def _batch_errors(self, mask: Mask, max_components: int) -> SplitErrors:
-        absolute = self.cost == "mae"
-        found = list(self.refitter.error_sums(mask, max_components, absolute=absolute))
-        padded = found + found[-1:] * (max_components + 1 - len(found))
-        n_validation = np.sum(~mask, axis=1, keepdims=True)
-        mean_squares = np.array([sums.squared for sums in padded]).T / n_validation
-        cost = np.sqrt(mean_squares)
-        if absolute:
-            cost = np.array([sums.absolute for sums in padded]).T / n_validation
-        return SplitErrors(cost, mean_squares, len(found) - 1)
+    def _error_sums(self, mask: Mask, max_components: int) -> Iterator[ErrorSums]:
+        return self.refitter.error_sums(mask, max_components, absolute=self.cost == "mae")

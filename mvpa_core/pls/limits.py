@@ -16,6 +16,11 @@ class Interval(NamedTuple):
     median: Floats
     high: Floats
 
+    def spanning(self, other: "Interval") -> "Interval":
+        """Widen the limits to hold the other's too."""
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return Interval(low, self.median, high)
+
 
 @dataclass(frozen=True)
 class WidenedSplits:

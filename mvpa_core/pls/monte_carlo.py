@@ -1,6 +1,6 @@
 """Fitting many splits: the prediction errors of every count, and the importance at some."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
@@ -11,7 +11,7 @@ from mvpa_core.pls.batches import cheaper_route
 from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance
 from mvpa_core.pls.kernel import components
-from mvpa_core.pls.prediction import error_batch_size, error_sums
+from mvpa_core.pls.prediction import ErrorSums, error_batch_size, error_sums
 from mvpa_core.resampling import Progress, Splits, chunks
 
 Cost: TypeAlias = Literal["rmsep", "mae"]
@@ -38,7 +38,7 @@ class MonteCarlo:
     batch_size: int | None = None
 
     def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
-        size = self.batch_size or error_batch_size(self.data, max_components)
+        size = self.batch_size or self._error_batch_size(max_components)
         parts = [
             self._batch_errors(self.splits.masks(chunk), max_components)
             for chunk in chunks(numbers, size, progress)
@@ -61,8 +61,14 @@ class MonteCarlo:
         parts = (Importance.at_counts(of, components(of, n_components), counts) for of in batches)
         return Importance.stack(parts, len(numbers))
 
+    def _error_batch_size(self, max_components: int) -> int:
+        return error_batch_size(self.data, max_components)
+
+    def _error_sums(self, mask: Mask, max_components: int) -> Iterator[ErrorSums]:
+        return error_sums(self.data, mask, max_components, absolute=self.cost == "mae")
+
     def _batch_errors(self, mask: Mask, max_components: int) -> SplitErrors:
-        found = list(error_sums(self.data, mask, max_components, absolute=self.cost == "mae"))
+        found = list(self._error_sums(mask, max_components))
         # Counts past the last component repeat its error.
         padded = found + found[-1:] * (max_components + 1 - len(found))
         n_validation = self.data.n_rows - mask.sum(axis=1, dtype=np.int32)

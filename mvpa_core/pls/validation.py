@@ -130,20 +130,33 @@ class PLSValidation:
         )
 
     def interval_grid(
-        self, counts: Sequence[int], levels: ArrayLike, *, progress: Progress | None = None
+        self,
+        counts: Sequence[int],
+        levels: ArrayLike,
+        *,
+        measures: Sequence[Measure] = get_args(Measure),
+        progress: Progress | None = None,
     ) -> dict[int, dict[Measure, Interval]]:
-        """Return every measure at each count, with a row of low and high limits for each level.
+        """Return the limits to report at each count, with a row of them for each level.
 
-        The splits are fitted once, and held at all these counts together.
+        They span the intervals of that count and the next. Validation drops a real component that
+        is too weak to predict with, and no resampling at the chosen count can show that bias. The
+        splits are fitted once, and held at all these counts together.
         """
-        ordered, ceiling = sorted(set(counts)), _ceiling(self._monte_carlo)
-        capped = [min(as_count(count, "A count", minimum=0), ceiling) for count in ordered]
+        _check_measures(measures)
+        wanted = sorted({as_count(count, "A count", minimum=0) for count in counts})
+        ordered = sorted({*wanted, *(count + 1 for count in wanted)})
+        capped = [min(count, _ceiling(self._monte_carlo)) for count in ordered]
         refits = self._monte_carlo.importance(range(self.n_interval_splits), capped, progress)
         self._refits.clear()
         self._refits[ordered[-1]] = refits[-1]
-        return {
-            count: self._limits(refit, get_args(Measure), np.asarray(levels, float), progress)
+        own = {
+            count: self._limits(refit, measures, np.asarray(levels, float), progress)
             for count, refit in zip(ordered, refits, strict=True)
+        }
+        return {
+            count: {name: of.spanning(own[count + 1][name]) for name, of in own[count].items()}
+            for count in wanted
         }
 
     def _limits(
@@ -176,8 +189,7 @@ class PLSValidation:
 
         Keeping every count's patterns would take splits x counts x features of memory.
         """
-        if unknown := set(measures) - set(get_args(Measure)):
-            raise DataError(f"Unknown measure {unknown.pop()!r}. Use one of {get_args(Measure)}.")
+        _check_measures(measures)
         count = self.n_components if n_components is None else n_components
         count = as_count(count, "The number of components", minimum=0)
         if count not in self._refits:
@@ -284,6 +296,11 @@ def run_validation(
         _first=first,
         _monte_carlo=monte_carlo,
     )
+
+
+def _check_measures(measures: Sequence[Measure]) -> None:
+    if unknown := set(measures) - set(get_args(Measure)):
+        raise DataError(f"Unknown measure {unknown.pop()!r}. Use one of {get_args(Measure)}.")
 
 
 def _ceiling(monte_carlo: MonteCarlo) -> int:
