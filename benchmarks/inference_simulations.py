@@ -5,7 +5,8 @@
 The parts are tests, limits, contrasts and performance. Data set i has the seed i. Limits are found
 with every setting at its default. To save time, a test has 99 permutations, and the counts that
 tests and contrasts are given come from 100 splits. A large-sample value is the fit to 400,000
-independent rows with a component for every column.
+independent rows with a component for every column. tests/study/test_inference.py checks that the
+app's limits are those of the routes simulated here.
 """
 
 import sys
@@ -103,7 +104,9 @@ def limits_cover(
 
 
 def validate_net_rows(chain: Chain, rng):
-    """Adjust once and split the net rows, or their BLUS rows if covariates take 1% of them."""
+    """The app's route with neither clusters nor a binary outcome: adjust once, and split the net
+    rows, or their BLUS rows if covariates take 1% of them.
+    """
     confounder, group = chain.covariates
     score = fit_pls(group.columns, chain.y, group.n_components).target.scores
     scaled = centre(np.column_stack([chain.y, chain.X]), standardize=True)

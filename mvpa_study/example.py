@@ -10,6 +10,7 @@ from mvpa_study.tables.groups import Group
 
 EXAMPLE_NAME = "Simulated cohort"
 OUTCOME = "HOMA-IR"
+BINARY_OUTCOME, CUT_OFF = "Insulin resistant", 0.35
 COLOUR_PLACES = {"Adiposity": 0, "Activity": 1, "Age": 2, "Sex": 3, "Lipoproteins": 4}
 # Per subclass: its log10 level, and its loadings on the triglyceride, LDL and HDL factors.
 SUBCLASSES = {
@@ -43,7 +44,8 @@ def simulate_cohort(n_rows: int = 800, *, rng: int = 2024) -> tuple[pd.DataFrame
     """Simulate schoolchildren, and return their table with its three groups of variables.
 
     Insulin resistance rises with body fat and falls with vigorous activity, partly by way of the
-    lipoproteins. All measurements but age are on a log10 scale.
+    lipoproteins. All measurements but age are on a log10 scale. A cut-off on HOMA-IR gives the
+    yes-or-no outcome.
     """
     random = np.random.default_rng(rng)
 
@@ -74,6 +76,7 @@ def simulate_cohort(n_rows: int = 800, *, rng: int = 2024) -> tuple[pd.DataFrame
         "School": [f"School {number + 1:02}" for number in school],
         **lipoproteins, **adiposity, **activity,
     })  # fmt: skip
+    table[BINARY_OUTCOME] = np.where(table[OUTCOME] > CUT_OFF, "Yes", "No")
     for name, share in [(OUTCOME, 0.005), ("Skinfold", 0.01)]:
         table.loc[random.random(n_rows) < share, name] = np.nan
     members = {"Adiposity": adiposity, "Activity": activity, "Lipoproteins": lipoproteins}

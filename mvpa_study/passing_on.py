@@ -8,6 +8,7 @@ from mvpa_study.analyses.regression import PLS, PLSSettings
 from mvpa_study.document import Analysis, Dataset, Study
 from mvpa_study.history import with_step
 from mvpa_study.jobs.finished import Finished
+from mvpa_study.modelling.events import Event
 from mvpa_study.phrases import quoted, unused_name
 from mvpa_study.records import new_handle
 from mvpa_study.steps.prediction import Predict, Term
@@ -26,7 +27,7 @@ def with_result_step(dataset: Dataset, finished: Finished, step: Step) -> Datase
 
 def target_score_step(dataset: Dataset, finished: Finished, name: str) -> TargetScore:
     settings: PLSSettings = finished.materials.settings
-    groups = settings.predictors
+    groups, event = settings.predictors, _event(finished)
     named = len(groups) == 1 and groups[0].name != settings.rest_name(others=False)
     automatic = f"{groups[0].name} score" if named else f"Target score for {settings.outcome}"
     return TargetScore(
@@ -34,6 +35,8 @@ def target_score_step(dataset: Dataset, finished: Finished, name: str) -> Target
         outcome=settings.outcome,
         columns=tuple(settings.predictor_columns),
         n_components=int(finished.materials.arrays["size"][1]),
+        event=event.level if event else None,
+        cluster=settings.cluster or finished.workspace.outline(finished.dataset).grouping,
         standardize=settings.standardize,
         rescale_net=settings.rescale_net,
     )
@@ -120,5 +123,17 @@ def prediction_step(other: Dataset, finished: Finished) -> Predict:
         )
         for name, mean, deviation, slope in zip(names, *arrays["equation"].tolist(), strict=True)
     )
-    name = unused_name(f"Predicted {outcome.column}", finished.workspace.outline(other).by_name)
-    return Predict(name=name, model=finished.dataset.name, outcome=outcome, terms=tuple(terms))
+    event = _event(finished)
+    name = f"Predicted {event.label if event else outcome.column}"
+    return Predict(
+        name=unused_name(name, finished.workspace.outline(other).by_name),
+        model=finished.dataset.name,
+        outcome=outcome,
+        terms=tuple(terms),
+        levels=(event.level, event.other) if event else None,
+    )
+
+
+def _event(finished: Finished) -> Event | None:
+    stored = finished.materials.arrays.get("event", ())
+    return Event(*map(str, stored)) if len(stored) else None

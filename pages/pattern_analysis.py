@@ -2,7 +2,7 @@
 
 from components.analysis_page import AnalysisPage, advanced
 from components.component_counts import SET_COUNTS, apply_counts, counts_fold
-from components.role_editor import role_editor
+from components.inference_form import inference_form
 from components.shell import register_tab
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.analyses.pls.settings import ValidationSettings
@@ -13,9 +13,9 @@ page = AnalysisPage(
     purpose="Which of many correlated variables go with an outcome, before and after adjustment?",
     next_step="Choose an outcome and predictors on the left, add any covariates, and press Run.",
     form=lambda settings: [
-        *role_editor(settings),
+        *inference_form(settings),
         counts_fold(settings),
-        advanced(settings, ValidationSettings.model_fields),
+        advanced(settings, [*ValidationSettings.model_fields, "n_permutations"]),
     ],
     apply_form=apply_counts,
     footers={"validation": SET_COUNTS},

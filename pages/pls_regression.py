@@ -4,12 +4,12 @@ from typing import Any
 
 from dash import Input, Output, State, callback, html, set_props
 
-from components.analysis_page import FORM, AnalysisPage, advanced
+from components.analysis_page import AnalysisPage, advanced
 from components.controls import button, field, select
+from components.inference_form import inference_form
 from components.kept_models import kept_models
 from components.notices import notice, tell
 from components.result_actions import action_row, name_box, on_action
-from components.role_editor import role_editor
 from components.row_selection import row_selection
 from components.session import (
     STUDY,
@@ -20,7 +20,6 @@ from components.session import (
     read_study,
     workspace,
 )
-from components.settings_form import settings_fields
 from components.shell import register_tab
 from mvpa_core import DataError
 from mvpa_study.analyses.pls.settings import ValidationSettings
@@ -85,10 +84,15 @@ page = AnalysisPage(
     purpose="Fit one model, look into it, and pass its score on.",
     next_step="Choose an outcome and predictors on the left, and press Run.",
     form=lambda settings: [
-        *role_editor(settings),
-        *settings_fields(FORM, settings, ["validated", "n_components"]),
+        *inference_form(settings, "validated", "n_components", fold_covariates=True),
         advanced(
-            settings, [*ValidationSettings.model_fields, "scale_from_full_data", "rescale_net"]
+            settings,
+            [
+                *ValidationSettings.model_fields,
+                "scale_from_full_data",
+                "rescale_net",
+                "n_permutations",
+            ],
         ),
     ],
     footers={

@@ -97,6 +97,10 @@ class Chain:
             standardize=self.standardize,
         )
 
+    def behind(self, score: TargetScore) -> "Chain":
+        """Return the model of the outcome that one of the chain's target scores comes from."""
+        return Chain(score.columns, self.y, clusters=self.clusters, standardize=self.standardize)
+
     def comparable(self, residuals: Floats) -> Floats:
         """Centre held-out residuals in each cluster, if the clusters are adjusted for.
 

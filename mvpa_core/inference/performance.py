@@ -151,10 +151,7 @@ def _predict_fold(
     def chosen_anew(entry: Entry) -> Entry:
         if not isinstance(entry, TargetScore) or entry.fixed:
             return entry
-        group = Chain(
-            entry.columns, chain.y, clusters=chain.clusters, standardize=chain.standardize
-        )
-        return replace(entry, n_components=choose(group.subset(training)))
+        return replace(entry, n_components=choose(chain.behind(entry).subset(training)))
 
     entries = [chosen_anew(entry) for entry in chain.covariates]
     counts = [

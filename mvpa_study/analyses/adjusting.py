@@ -1,14 +1,16 @@
 """Validating the models of a run, and turning its covariates into what is projected out."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from mvpa_core import CovariateProjection
 from mvpa_core.checks import Floats
-from mvpa_study.analyses.method import Report
+from mvpa_core.inference import Performance
 from mvpa_study.analyses.pls.validated import ValidatedModel, validated_model
 from mvpa_study.analyses.role_settings import AdjustingSettings
+from mvpa_study.analyses.stages import Stages
 from mvpa_study.modelling.covariates import Covariate
-from mvpa_study.modelling.prepared import Prepared
+from mvpa_study.modelling.prepared import ChainEntry, Prepared
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Adjustment:
     score_model: ValidatedModel | None = None
     share_of_group: float = 1.0  # of the variance of the covariate's columns, held by its scores
 
+    def with_performance(self, performance: Performance | None) -> "Adjustment":
+        model = self.score_model and replace(self.score_model, performance=performance)
+        return replace(self, score_model=model)
+
 
 @dataclass
 class Modeller:
@@ -28,8 +34,7 @@ class Modeller:
 
     prepared: Prepared
     settings: AdjustingSettings
-    report: Report
-    _progress: float = field(default=0.0, init=False)
+    stages: Stages
 
     def adjustment(self, covariate: Covariate) -> Adjustment:
         model = None
@@ -37,6 +42,16 @@ class Modeller:
             model = self.fit(covariate.score_model, self.prepared.members(covariate))
         values, label, share = self.prepared.entered(covariate, model.fit if model else None)
         return Adjustment(covariate, values, label, model, share)
+
+    def chain_entries(self, adjustments: Sequence[Adjustment]) -> list[ChainEntry]:
+        return [
+            self.prepared.chain_entry(
+                each.covariate, model.fit.n_components, fixed=model.overridden
+            )
+            if (model := each.score_model)
+            else self.prepared.chain_entry(each.covariate)
+            for each in adjustments
+        ]
 
     def review(self, adjustment: Adjustment, rank: int) -> None:
         """Make a note of a covariate that took nothing out."""
@@ -50,16 +65,14 @@ class Modeller:
         )
 
     def fit(
-        self, name: str, predictors: list[int], projection: CovariateProjection | None = None
+        self,
+        name: str,
+        predictors: list[int],
+        projection: CovariateProjection | None = None,
+        adjustments: Sequence[Adjustment] = (),
     ) -> ValidatedModel:
-        """Model a projection's net data, which are never rescaled, or else the unadjusted data."""
-        names, columns, prepared = self.settings.model_names, [0, *predictors], self.prepared
-
-        def report(fraction: float, message: str) -> None:
-            # More splits can be called for at any time, but the bar never goes back.
-            self._progress = max(self._progress, (names.index(name) + fraction) / len(names))
-            self.report(self._progress, message)
-
+        """Model the net data that adjustments left, never rescaled, or else the unadjusted data."""
+        columns, prepared = [0, *predictors], self.prepared
         return validated_model(
             name,
             [prepared.variables[index] for index in predictors],
@@ -67,6 +80,8 @@ class Modeller:
             self.settings,
             standardize=prepared.rescale_in_splits and not projection,
             override=self.settings.components.get(name),
-            report=report,
-            rows_to_split=prepared.independent_rows(columns, projection),
+            report=self.stages.of(name),
+            rows_to_split=prepared.chain(self.chain_entries(adjustments), predictors)
+            if prepared.needs_chain
+            else prepared.independent_rows(columns, projection),
         )

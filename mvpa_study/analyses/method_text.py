@@ -46,11 +46,14 @@ def adjustment_text(adjustments: list[Adjustment]) -> list[str]:
     return [f"Covariates were projected out of all variables in the order {order}."]
 
 
-def validation_text(settings: ValidationSettings, models: list[ValidatedModel]) -> list[str]:
+def validation_text(
+    settings: ValidationSettings, models: list[ValidatedModel], *, clustered: bool = False
+) -> list[str]:
     if not models:
         return []
     fewest, most = min(m.n_splits for m in models), max(m.n_splits for m in models)
     splits = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    units = "clusters" if clustered else "rows"
     counts = "; ".join(
         f"{model.name}: " * (len(models) > 1)
         + str(model.fit.n_components)
@@ -59,16 +62,19 @@ def validation_text(settings: ValidationSettings, models: list[ValidatedModel]) 
     )
     return [
         f"PLS models were validated by Monte Carlo resampling, in {splits} random splits that each "
-        f"fitted {percent(settings.calibration_fraction, 0)} of the rows (seed {settings.seed}). "
-        f"Starting from the lowest median {ERRORS[settings.cost]} error of prediction, components "
-        f"were dropped while more than {percent(settings.threshold, 0)} of the splits did no "
-        "better than the median with one component fewer.",
+        f"fitted {percent(settings.calibration_fraction, 0)} of the {units} "
+        f"(seed {settings.seed}). Starting from the lowest median {ERRORS[settings.cost]} error of "
+        f"prediction, components were dropped while more than {percent(settings.threshold, 0)} of "
+        "the splits did no better than the median with one component fewer.",
         f"The number of components was {counts}.",
     ]
 
 
 def pattern_text(settings: ValidationSettings, *, with_limits: bool = True) -> str:
-    limits = f", with {settings.confidence:g}% limits from the spread over the splits"
+    limits = (
+        f", with {settings.confidence:g}% limits that span the spread over the splits at the "
+        "chosen number of components and at the next"
+    )
     return (
         "Association patterns were expressed by target projection as selectivity fractions "
         f"{SELECTIVITY_PAPER}{limits * with_limits}."

@@ -31,6 +31,9 @@ class RoleText(NamedTuple):
 OUTCOME = RoleText(
     "Outcome", "The measurement that you want to explain.", "Choose an outcome first."
 )
+ANY_OUTCOME = OUTCOME._replace(
+    hint="The measurement, or yes-or-no column, to explain.", offer="variables"
+)
 PREDICTORS = RoleText(
     "Predictors", "The variables whose pattern you want to see.", "Add at least one predictor."
 )
@@ -127,6 +130,9 @@ class RoleSettings(Settings):
         if self.ROLES["predictors"].offer != "numbers":
             may_be_text.update(self.predictor_columns)
         for name in whole.columns:
+            if name == self.outcome and self.ROLES["outcome"] == ANY_OUTCOME:
+                outline.usable(name)  # whether text has two values shows only in the cells
+                continue
             kind = outline.usable(name).kind
             if kind != "number" and name not in may_be_text:
                 raise DataError(

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from typing import Any, Literal, TypeVar
 
 from mvpa_core import DataError
-from mvpa_study.analyses.role_settings import MOST_ENTRIES, OUTCOME, RoleSettings
+from mvpa_study.analyses.role_settings import ANY_OUTCOME, MOST_ENTRIES, OUTCOME, RoleSettings
 from mvpa_study.document import Dataset
 from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.tables.groups import Group
@@ -67,7 +67,7 @@ def with_groups(
     place = next((i for i, group in enumerate(current) if group.name == replacing), len(current))
     if role == "covariates":
         before = current[place] if place < len(current) else None
-        scored = settings.outcome or settings.ROLES.get("outcome") == OUTCOME
+        scored = settings.outcome or settings.ROLES.get("outcome") in (OUTCOME, ANY_OUTCOME)
         groups = [_as_covariate(group, outline, before, scored=bool(scored)) for group in groups]
     roles = {
         "predictors": _without_columns(settings.predictors, claimed),

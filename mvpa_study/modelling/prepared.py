@@ -1,18 +1,21 @@
 """The numbers that a model works on: complete rows, centred and scaled once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mvpa_core import CovariateProjection, DataError, PLSModel, pca, project_covariates
 from mvpa_core.checks import Floats, constant_columns
+from mvpa_core.inference import Chain, PrincipalScores, TargetScore
 from mvpa_core.scaling import centre, sums_of_squares
 from mvpa_study.modelling.covariates import Covariate
+from mvpa_study.modelling.events import Event
 from mvpa_study.modelling.rows import FEWEST_ROWS, complete_rows
 from mvpa_study.phrases import counted, listed, quoted
-from mvpa_study.tables.describe import MOST_CATEGORIES
+from mvpa_study.tables.describe import MOST_CATEGORIES, REPEATED_IDS
 from mvpa_study.tables.table import Table
 
 # Under keys that start so, a net table's hidden numbers are the directions that were taken out.
@@ -21,6 +24,11 @@ FEWEST_FREE_ROWS = 6
 # Covariates that use up less than this share of the rows tie the net rows too weakly to matter,
 # and the people themselves are split, as in the published method.
 WEAKLY_TIED = 0.01
+FEWEST_CLUSTERS = 4
+# Adjusting anew in every split costs the cube of this number.
+MOST_CHAIN_COLUMNS = 100
+
+ChainEntry: TypeAlias = Floats | TargetScore | PrincipalScores
 
 
 class Entered(NamedTuple):
@@ -34,7 +42,8 @@ class Prepared:
     covariates' numeric columns. It equals (values - means) / divisors.
 
     Columns that an earlier step made net are divided by their original deviations, and so keep
-    the shares that adjustment left them, unless rescale_net is set.
+    the shares that adjustment left them, unless rescale_net is set. With an event, the outcome is
+    coded 1 and 0. cluster names the column whose rows belong together.
     """
 
     def __init__(
@@ -47,13 +56,19 @@ class Prepared:
         standardize: bool,
         rescale_net: bool = False,
         fewest_rows: int = FEWEST_ROWS,
+        event: Event | None = None,
+        cluster: str | None = None,
     ) -> None:
         outline, first = table.outline, [outcome] if outcome else []
         given = [name for covariate in covariates for name in covariate.columns]
-        used = [outline.numeric(name).name for name in (*first, *predictors)]
+        used = [(outline.usable if event else outline.numeric)(name).name for name in first]
+        used += [outline.numeric(name).name for name in predictors]
         used += [outline.usable(name).name for name in given]
+        used += [outline.usable(cluster).name] if cluster and cluster not in used else []
         self.sample = complete_rows(table, used, fewest_rows)
-        self.notes, self._covariates = outline.cautions(used), covariates
+        self.notes, self.covariates = outline.cautions(used), covariates
+        self.event, self.cluster = event, cluster
+        self.clusters = self._number_clusters(table, cluster) if cluster else None
         self._frame, self._has_outcome = table.select(given, self.sample.rows), bool(outcome)
         others = [
             name
@@ -62,7 +77,11 @@ class Prepared:
             if outline.column(name).kind == "number" and covariate.entry != "categories"
         ]
         names = np.array([*first, *predictors, *others], dtype=object)
-        self.data = table.numbers(names.tolist(), self.sample.rows)
+        self.data = table.numbers(names[bool(event) :].tolist(), self.sample.rows)
+        self.n_events = 0
+        if event:
+            self.data = np.column_stack([event.indicator(table)[self.sample.rows], self.data])
+            self.n_events = int(self.data[:, 0].sum())
         varies = ~constant_columns(self.data)
         if outcome and not varies[0]:
             raise DataError(f"The outcome {quoted(outcome)} has the same value in every row used.")
@@ -78,6 +97,19 @@ class Prepared:
         self.variables: list[str] = names[varies].tolist()
         self._position = {name: index for index, name in enumerate(self.variables)}
         self._scale(table, standardize=standardize, rescale_net=rescale_net)
+
+    def _number_clusters(self, table: Table, cluster: str) -> NDArray[np.intp]:
+        clusters, labels = pd.factorize(table.text(cluster).iloc[self.sample.rows], sort=True)
+        if len(labels) < FEWEST_CLUSTERS:
+            raise DataError(
+                f"{quoted(cluster)} has {counted(len(labels), 'cluster')} in the rows used, and "
+                f"resampling needs at least {FEWEST_CLUSTERS}. Make it a covariate instead."
+            )
+        if REPEATED_IDS in self.notes and table.row_names.ids is not None:
+            ids = table.row_names.ids.iloc[self.sample.rows].to_numpy()
+            if (pd.Series(clusters).groupby(ids).nunique() == 1).all():
+                self.notes.remove(REPEATED_IDS)  # each person's rows stay together
+        return clusters
 
     def _scale(self, table: Table, *, standardize: bool, rescale_net: bool) -> None:
         self.means = self.data.mean(axis=0)
@@ -105,6 +137,62 @@ class Prepared:
 
     def _deviations(self) -> Floats:
         return np.sqrt(sums_of_squares(self.data) / (len(self.data) - 1))
+
+    @property
+    def outcome_label(self) -> str:
+        return self.event.label if self.event else self.variables[0]
+
+    @property
+    def predictor_names(self) -> list[str]:
+        return [self.variables[index] for index in self.predictors]
+
+    @property
+    def needs_chain(self) -> bool:
+        """Independent rows have neither cluster nor class, so each split must adjust for itself."""
+        return self.clusters is not None or self.event is not None
+
+    @property
+    def n_earlier_steps(self) -> int:
+        """A chain of saved net data starts with what was taken out, which ties their rows."""
+        return len(self._removed) if self.is_net else 0
+
+    @property
+    def is_adjusted(self) -> bool:
+        return bool(self.covariates or self.n_earlier_steps)
+
+    def chain_entry(
+        self, covariate: Covariate, count: int = 0, *, fixed: bool = False
+    ) -> ChainEntry:
+        """count and fixed are those of a target score."""
+        if not covariate.is_summarized:
+            return self._as_given(covariate).values
+        members = self.data[:, self.members(covariate)]
+        if covariate.entry == "target":
+            return TargetScore(members, count, fixed)
+        return PrincipalScores(members, min(covariate.n_components, members.shape[1]))
+
+    def chain(
+        self, entries: Sequence[ChainEntry] = (), predictors: list[int] | None = None
+    ) -> Chain:
+        """Return the analysis as a recipe that resampling can redo on any of the rows."""
+        every = [*self._removed[: self.n_earlier_steps], *entries]
+        widths = [entry.shape[1] if isinstance(entry, np.ndarray) else 1 for entry in every]
+        if sum(widths) > MOST_CHAIN_COLUMNS:
+            names = ["the adjustment of these net data"] * self.n_earlier_steps
+            names += [quoted(covariate.name) for covariate in self.covariates]
+            raise DataError(
+                f"The covariates have {sum(widths):,} columns or categories, most of them in "
+                f"{names[int(np.argmax(widths))]}, and at most {MOST_CHAIN_COLUMNS} can be "
+                "adjusted for in every split. Choose such a column under Clusters and not as a "
+                "covariate, or enter a large group by its scores."
+            )
+        return Chain(
+            self.data[:, predictors or self.predictors],
+            self.data[:, 0],
+            every,
+            clusters=self.clusters,
+            standardize=self.rescale_in_splits,
+        )
 
     def members(self, covariate: Covariate) -> list[int]:
         found = [self._position[name] for name in covariate.columns if name in self._position]
@@ -141,16 +229,16 @@ class Prepared:
                 culprit = projection.variance_fraction[:-1, part].sum(axis=1).argmax()
                 raise DataError(
                     f"The covariates explain all of {what}, so nothing is left to model. "
-                    f"Check {quoted(self._covariates[culprit].name)}."
+                    f"Check {quoted(self.covariates[culprit].name)}."
                 )
         return projection
 
     def net_predictors(self) -> Floats:
         """Return the predictors with every covariate taken out. None may be a target score."""
         chosen = slice(self.predictors[0], self.predictors[-1] + 1)
-        if not self._covariates:
+        if not self.covariates:
             return self.data[:, chosen]
-        net = self.project([self.entered(each).values for each in self._covariates]).net[:, chosen]
+        net = self.project([self.entered(each).values for each in self.covariates]).net[:, chosen]
         return centre(net, standardize=True) if self._rescale_net else net
 
     def independent_rows(

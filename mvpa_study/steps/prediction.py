@@ -7,7 +7,9 @@ from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_core.checks import Floats
+from mvpa_core.inference.classification import classify
 from mvpa_core.summaries import medians
+from mvpa_study.modelling.events import Event
 from mvpa_study.phrases import counted, listed, percent, quoted, short_number
 from mvpa_study.records import Name, Record
 from mvpa_study.steps.editing import check_new_names, derived, with_cells
@@ -34,6 +36,7 @@ class Predict(Step):
     model: str  # the dataset that it was fitted to
     outcome: Term
     terms: tuple[Term, ...] = Field(min_length=1)
+    levels: tuple[Name, Name] | None = None  # of a yes-or-no outcome, the event first
 
     @property
     def only_adds_scores(self) -> bool:
@@ -63,6 +66,10 @@ class Predict(Step):
         effect = f"Predicts {n_known:,} of {counted(len(predicted), 'row')}."
         effect += " The others have gaps." * (n_known < len(predicted))
         changed = with_cells(table, {self.name: predicted}, {self.name: facts})
+        if self.levels:
+            event = Event(self.outcome.column, *self.levels)
+            effect += " A prediction is a risk on a straight line, so it can pass 0 or 1."
+            return Change(changed, effect + _discrimination(table, predicted, event))
         return Change(changed, effect + self._accuracy(table, predicted))
 
     def _check_preparation(self, table: Table, term: Term) -> None:
@@ -107,3 +114,14 @@ class Predict(Step):
             f"{short_number((squares / both.sum()) ** 0.5)}, and the model explains "
             f"{percent(1 - squares / spread)} of the variation about its own mean."
         )
+
+
+def _discrimination(table: Table, predicted: Floats, event: Event) -> str:
+    if event.column not in table.cells:
+        return ""
+    observed = event.indicator(table)
+    both = np.isfinite(observed + predicted)
+    if len(np.unique(observed[both])) < 2:
+        return ""
+    auc = classify(predicted[both], observed[both] == 1, clusters=None, level=0.95).auc.estimate
+    return f" In the {both.sum():,} with a known {event.column}, the AUC is {auc:.2f}."

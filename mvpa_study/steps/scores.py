@@ -1,7 +1,7 @@
 """Steps that pass a model's results on as columns. They refit it, so they suit a new file too."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +10,7 @@ from mvpa_core import DataError, fit_pls, pca
 from mvpa_core.checks import Floats
 from mvpa_study.fields import column_field, columns_field
 from mvpa_study.modelling.covariates import MOST_COMPONENTS, Covariate
+from mvpa_study.modelling.events import event_of
 from mvpa_study.modelling.prepared import REMOVED, Prepared
 from mvpa_study.phrases import counted, listed, percent, quoted
 from mvpa_study.records import Name
@@ -34,7 +35,11 @@ class ModelStep(Step):
     rescale_net: bool = False
 
     def prepare(
-        self, table: Table, outcome: str | None, covariates: tuple[Covariate, ...] = ()
+        self,
+        table: Table,
+        outcome: str | None,
+        covariates: tuple[Covariate, ...] = (),
+        **design: Any,
     ) -> Prepared:
         self.given("columns")
         return Prepared(
@@ -45,6 +50,7 @@ class ModelStep(Step):
             standardize=self.standardize,
             rescale_net=self.rescale_net,
             fewest_rows=3,
+            **design,
         )
 
     def with_scores(
@@ -66,8 +72,10 @@ class ModelStep(Step):
 class TargetScore(ModelStep):
     step: Literal["target_score"] = "target_score"
     name: Name
-    outcome: Name | None = column_field("Outcome", "numbers")
+    outcome: Name | None = column_field("Outcome", "variables")
     n_components: Count
+    event: Name | None = None  # of a yes-or-no outcome
+    cluster: Name | None = column_field("Clusters", "any")  # the model left out rows without one
 
     @property
     def only_adds_scores(self) -> bool:
@@ -75,14 +83,16 @@ class TargetScore(ModelStep):
 
     @property
     def in_words(self) -> str:
+        outcome = f"{self.outcome} = {self.event}" if self.event else self.outcome
         return (
             f"Add {quoted(self.name)}, the target score of {listed(self.columns, 3)} for "
-            f"{self.outcome}, with {counted(self.n_components, 'component')}"
+            f"{outcome}, with {counted(self.n_components, 'component')}"
         )
 
     def apply(self, table: Table) -> Change:
         self.given("outcome")
-        data = self.prepare(table, self.outcome)
+        event = event_of(table, str(self.outcome), self.event)
+        data = self.prepare(table, self.outcome, event=event, cluster=self.cluster)
         model = fit_pls(data.data[:, 1:], data.data[:, 0], self.n_components, standardize=False)
         if not model.n_components:
             raise DataError("A model with 0 components has no target score.")

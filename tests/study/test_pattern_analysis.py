@@ -181,7 +181,7 @@ def test_awkward_inputs(shared, name, settings, phrase):
     [
         ({"outcome": None}, "Choose an outcome"),
         ({"predictors": []}, "at least one predictor"),
-        ({"outcome": "Sex", "covariates": []}, "“Sex” holds text"),
+        ({"outcome": "School"}, "“School” holds text with 24 different values"),
         ({"outcome": "BMI"}, "“BMI” would be used twice"),
         ({"outcome": "gone"}, "no column “gone”"),
         ({"outcome": "flat"}, "same value in every row"),

@@ -210,7 +210,7 @@ def test_pca_scores_are_coloured_appended_and_can_replace_the_variables(example)
     for replace in (False, True):
         step = passing_on.principal_scores_step(example.active, finished, [1, 3], replace=replace)
         example.pass_on(finished, step)
-    assert list(example.frame)[5:] == ["PC1", "PC3", "PCA 2: PC1", "PCA 2: PC3"]
+    assert list(example.frame)[6:] == ["PC1", "PC3", "PCA 2: PC1", "PCA 2: PC3"]
     assert example.frame.PC3.dropna().tolist() == approx(shown.iloc[:, 1].tolist())
 
 

@@ -6,33 +6,43 @@ from mvpa_core import CovariateProjection, covariate_correlations, pca, total_mo
 from mvpa_core.checks import Floats
 from mvpa_core.scaling import sums_of_squares
 from mvpa_study.analyses.adjusting import Adjustment, Modeller
+from mvpa_study.analyses.inference.evidence import Inquiry, subgroup_levels
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pattern.result import PatternResult, Step
 from mvpa_study.analyses.pattern.settings import CHECK, PatternSettings
-from mvpa_study.modelling.prepared import Prepared
+from mvpa_study.analyses.pls.held_out import held_out
+from mvpa_study.analyses.stages import Stages
 from mvpa_study.phrases import listed
 from mvpa_study.tables.table import Table
 
 RESIDUAL_COMPONENTS = 10
 NET_DATA = "These data are already adjusted, so “original variance” here is what that left."
+NO_COVARIATES = "Attenuation needs at least one covariate, so there is none to show."
 
 
 def analyse_pattern(
     table: Table, settings: PatternSettings, report: Report = silently
 ) -> PatternResult:
     settings.check(table.outline)
-    prepared = Prepared(
-        table,
-        settings.outcome,
-        settings.predictor_columns,
-        settings.covariates,
-        standardize=settings.standardize,
-    )
-    modeller = Modeller(prepared, settings, report)
+    subgroup_levels(table, settings)
+    prepared = settings.prepare(table, str(settings.outcome), settings.covariates)
+    if settings.attenuation and not settings.covariates:
+        prepared.notes.append(NO_COVARIATES)
+    stages = Stages(report, [*settings.model_names, *settings.inference_stages])
+    modeller = Modeller(prepared, settings, stages)
     adjustments = [modeller.adjustment(covariate) for covariate in settings.covariates]
     final = prepared.project([each.values for each in adjustments])
     steps, residuals = _steps(modeller, settings, adjustments, final)
-    check = _check(modeller, final)
+    check = _check(modeller, final, adjustments)
+    entries = modeller.chain_entries(adjustments)
+    if found := held_out(prepared, entries, [s.model.set_count for s in steps], settings, stages):
+        adjustments = [a.with_performance(found.scores.get(i)) for i, a in enumerate(adjustments)]
+        steps = [
+            replace(step, model=replace(step.model, performance=performance))
+            for step, performance in zip(steps, found.steps, strict=True)
+        ]
+    inquiry = Inquiry(table, settings, prepared, steps[-1].model, entries, stages)
+    evidence = inquiry.gather([step.model.fit.n_components for step in steps])
     return PatternResult(
         settings=settings,
         sample=prepared.sample,
@@ -48,6 +58,7 @@ def analyse_pattern(
         residual_pca=pca(residuals, standardize=False, n_components=RESIDUAL_COMPONENTS)
         if residuals.any()
         else None,
+        evidence=evidence,
         notes=prepared.notes + [NET_DATA] * prepared.is_net,
     )
 
@@ -70,7 +81,7 @@ def _steps(
         if unchanged and not steps[-1].model.overridden and name not in settings.components:
             model = replace(steps[-1].model, name=name)
         else:
-            model = modeller.fit(name, predictors, projection)
+            model = modeller.fit(name, predictors, projection, adjustments[:count])
         total = total_model(projection, model.fit.target.scores)
         steps.append(Step(model, total.variance_fraction))
     if emptied := [prepared.variables[i] for i in predictors if not final.net[:, i].any()]:
@@ -80,12 +91,14 @@ def _steps(
     return steps, total.residuals[:, predictors]
 
 
-def _check(modeller: Modeller, projection: CovariateProjection) -> Step | None:
+def _check(
+    modeller: Modeller, projection: CovariateProjection, adjustments: list[Adjustment]
+) -> Step | None:
     """Refit with what the scores left of their groups among the predictors."""
     prepared = modeller.prepared
     summarized = [each for each in modeller.settings.covariates if each.is_summarized]
     if not summarized:
         return None
     members = [index for covariate in summarized for index in prepared.members(covariate)]
-    model = modeller.fit(CHECK, [*prepared.predictors, *members], projection)
+    model = modeller.fit(CHECK, [*prepared.predictors, *members], projection, adjustments)
     return Step(model, total_model(projection, model.fit.target.scores).variance_fraction)

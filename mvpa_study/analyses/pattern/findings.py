@@ -4,6 +4,9 @@ import numpy as np
 
 from mvpa_study.analyses import method_text
 from mvpa_study.analyses.covariate_panels import correlation_panel, score_panel
+from mvpa_study.analyses.inference.comparison_panels import comparison_panels
+from mvpa_study.analyses.inference.methods import design_text, evidence_text
+from mvpa_study.analyses.inference.prediction_panels import classification_panels, permutation_panel
 from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pattern.summary import cautions, headlines, summary
 from mvpa_study.analyses.pattern.variance_panels import (
@@ -19,8 +22,12 @@ LONGEST_HEADING = 50
 
 
 def pattern_findings(result: PatternResult) -> Findings:
+    settings, evidence = result.settings, result.evidence
     panels = [
         _pattern_panel(result),
+        *classification_panels(evidence, [step.model for step in result.steps]),
+        permutation_panel(evidence),
+        *comparison_panels(evidence),
         stepwise_panel(result),
         variance_panel(result),
         correlation_panel(result.adjustments, result.outcome, result.correlations),
@@ -32,25 +39,27 @@ def pattern_findings(result: PatternResult) -> Findings:
         *result.sample.panels,
     ]
     return Findings(
-        title=f"Pattern of {result.outcome}",
+        title=f"Pattern of {evidence.prepared.outcome_label}",
         headlines=tuple(headlines(result)),
         summary=tuple(summary(result)),
         cautions=tuple(cautions(result)),
         methods=tuple(_methods(result)),
-        settings=tuple(result.settings.in_words()),
+        settings=(*settings.in_words(), *settings.inference_in_words(evidence.prepared)),
         panels=tuple(panel for panel in panels if panel),
     )
 
 
 def _methods(result: PatternResult) -> list[str]:
-    settings = result.settings
+    settings, prepared = result.settings, result.evidence.prepared
     return [
         f"The association of {result.outcome} with {method_text.predictors_text(settings)} was "
         f"studied by multivariate pattern analysis {method_text.MVPA_PAPER}.",
         method_text.sample_text(result.sample, standardize=settings.standardize),
         *method_text.adjustment_text(result.adjustments),
-        *method_text.validation_text(settings, result.models),
+        *method_text.validation_text(settings, result.models, clustered=bool(prepared.cluster)),
+        *design_text(prepared),
         method_text.pattern_text(settings),
+        *evidence_text(result.evidence, result.steps[-1].model),
     ]
 
 
@@ -96,10 +105,13 @@ def _models_panel(result: PatternResult) -> Panel:
     view = View(
         reading=(
             "Adjusted models are fitted to what the covariates leave of the outcome, and their "
-            "shares here are of that remainder. The held-out share is the fairer one, though the "
-            "adjustment and the choice of components did use all rows. In a tie, the tied counts "
-            "predict about equally well, so rely on what their patterns have in common."
-        ),
+            "shares here are of that remainder. The held-out share is the fairer one: its rows "
+            "played no part in the scaling, the adjustment or the choice of components. In a tie, "
+            "the tied counts predict about equally well, so rely on what their patterns have in "
+            "common."
+        )
+        + " The check is not a model to predict with, and has no held-out share."
+        * bool(result.check),
         columns=(
             text_column("Model", (model.name for model in models), "label"),
             number_column("Components", [model.fit.n_components for model in models], ".0f"),

@@ -7,6 +7,7 @@ import numpy as np
 from mvpa_core import PCA
 from mvpa_core.checks import Floats
 from mvpa_study.analyses.adjusting import Adjustment
+from mvpa_study.analyses.inference.evidence import Evidence
 from mvpa_study.analyses.pattern.settings import PatternSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.modelling.rows import Sample
@@ -32,6 +33,7 @@ class PatternResult:
     steps: list[Step]  # with no covariate, then after each
     check: Step | None
     residual_pca: PCA | None
+    evidence: Evidence
     notes: list[str]
 
     @property

@@ -2,8 +2,11 @@
 
 from typing import ClassVar
 
+from pydantic import Field
+
+from mvpa_study.analyses.inference.settings import ATTENUATION, InferenceSettings
 from mvpa_study.analyses.role_settings import (
-    OUTCOME,
+    ANY_OUTCOME,
     PREDICTORS,
     AdjustingSettings,
     RoleName,
@@ -14,9 +17,9 @@ UNADJUSTED = "Unadjusted"
 CHECK = "Residual-confounding check"
 
 
-class PatternSettings(AdjustingSettings):
+class PatternSettings(AdjustingSettings, InferenceSettings):
     ROLES: ClassVar[dict[RoleName, RoleText]] = {
-        "outcome": OUTCOME,
+        "outcome": ANY_OUTCOME,
         "predictors": PREDICTORS,
         "covariates": RoleText(
             "Covariates",
@@ -24,6 +27,16 @@ class PatternSettings(AdjustingSettings):
             offer="variables",
         ),
     }
+
+    attenuation: bool = Field(
+        default=False,
+        title=ATTENUATION,
+        description="Gives limits for how much each covariate weakens the pattern.",
+    )
+
+    @property
+    def wants_attenuation(self) -> bool:
+        return self.attenuation and bool(self.covariates)
 
     def step_name(self, n_covariates: int) -> str:
         names = ", ".join(covariate.name for covariate in self.covariates[:n_covariates])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from mvpa_study.analyses.inference import wording
 from mvpa_study.analyses.pattern.result import PatternResult
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.analyses.pls.wording import (
@@ -34,20 +35,24 @@ def headlines(result: PatternResult) -> list[Headline]:
     return [
         *found,
         Headline(value=str(final.model.fit.n_components), label=f"{noun} in {model}{tie}"),
+        *wording.headlines(result.evidence, final.model),
     ]
 
 
 def summary(result: PatternResult) -> list[str]:
     final = result.steps[-1].model
-    sentences = [result.sample.sentence, _explained_variance(result)]
+    prepared = result.evidence.prepared
+    sentences = [wording.sample_sentences(prepared), _explained_variance(result)]
     if final.fit.n_components:
-        opening = "After adjustment, higher" if result.adjustments else "Higher"
-        pattern = strongest_associations(final, result.outcome, result.settings.confidence, opening)
+        subject = "after adjustment, " * bool(result.adjustments) + wording.higher_outcome(prepared)
+        pattern = strongest_associations(final, subject, result.settings.confidence)
         base = "what adjustment leaves of" if result.adjustments else "the variance in"
-        sentences.append(
-            f"{pattern} In rows held out of the fit, the model "
-            f"explains {final.held_out_share} of {base} {result.outcome}."
+        held_out = (
+            f" In rows held out of the fit, the model explains {final.held_out_share} of {base} "
+            f"{result.outcome}."
         )
+        sentences.append(pattern + held_out * bool(final.performance))
+    sentences += wording.summary(result.evidence, final)
     overridden = [f"“{model.name}”" for model in result.models if model.overridden]
     if overridden:
         which = (
@@ -70,7 +75,7 @@ def _ties(result: PatternResult) -> list[str]:
 
 
 def cautions(result: PatternResult) -> list[str]:
-    found = [*result.sample.cautions, *result.notes]
+    found = [*result.sample.cautions, *result.notes, *wording.cautions(result.evidence)]
     final = result.steps[-1].model
     found += reliability_cautions(final, result.sample.n_used)
     if overfitted := [step.model for step in result.steps if _is_overfitted(step.model)]:
@@ -98,6 +103,8 @@ def cautions(result: PatternResult) -> list[str]:
 
 
 def _is_overfitted(model: ValidatedModel) -> bool:
+    if model.performance is None:
+        return False
     gap = model.fit.r_squared - max(model.validated_r_squared, 0.0)
     return gap > max(WEAK_PREDICTION, min(LARGE_GAP, model.fit.r_squared / 2))
 

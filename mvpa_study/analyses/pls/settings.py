@@ -72,6 +72,16 @@ class ValidationSettings(Settings):
         description="The same seed draws the same splits, so that a result can be repeated.",
     )
 
+    @property
+    def level(self) -> float:
+        return self.confidence / 100
+
+    @property
+    def rule(self) -> dict[str, Any]:
+        """The options by which every validation of a run draws its splits and chooses."""
+        shared = self.model_dump(include={"calibration_fraction", "cost", "threshold"})
+        return shared | {"rng": self.seed}
+
     def validation_in_words(self) -> list[tuple[str, str]]:
         splits = f"{self.n_repetitions:,}" if self.n_repetitions else "Automatic number of"
         most = f"at most {self.max_components}" if self.max_components else "no set maximum of"

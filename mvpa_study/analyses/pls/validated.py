@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from mvpa_core import Interval, Measure, PLSModel, PLSValidation, fit_pls, validate_pls
 from mvpa_core.checks import Floats
+from mvpa_core.inference import Chain, Performance, validate_chain
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Report
 from mvpa_study.analyses.pls.settings import ValidationSettings
@@ -26,7 +28,7 @@ class ValidatedModel:
     predictors: list[str]
     fit: PLSModel
     limits: dict[Measure, Interval]
-    held_out_by_count: Floats
+    held_out_by_count: Floats  # over the splits that chose the count
     n_splits: int
     best_count: int  # what validation chose, which the user may have overridden
     overridden: bool
@@ -38,14 +40,22 @@ class ValidatedModel:
     notes: list[str]
     levels: list[float]  # in percent
     limit_grid: dict[int, dict[Measure, Interval]]  # by count, with a row of limits per level
+    performance: Performance | None = None  # from nested cross-validation
+
+    @property
+    def set_count(self) -> int | None:
+        return self.fit.n_components if self.overridden else None
 
     @property
     def validated_r_squared(self) -> float:
-        return float(self.held_out_by_count[min(self.fit.n_components, len(self.fractions) - 1)])
+        """The share of the outcome as modelled that is predicted in held-out rows, or NaN."""
+        return self.performance.net_r_squared if self.performance else np.nan
 
     @property
     def held_out_share(self) -> str:
         """For sentences, where a negative share (predicting worse than the mean) would puzzle."""
+        if self.performance is None:
+            return "an unknown share"
         return percent(self.validated_r_squared) if self.validated_r_squared > 0 else "none"
 
     @property
@@ -86,15 +96,15 @@ def validated_model(
     standardize: bool,
     override: int | None,
     report: Report,
-    rows_to_split: Floats | None = None,
+    rows_to_split: Floats | Chain | None = None,
     scale_from_full_data: bool = False,
     more_limits: bool = False,
 ) -> ValidatedModel:
     """Validate, then fit all rows with the chosen count, or with override if there is one.
 
     data is the centred outcome followed by the predictors. rows_to_split stands in for it in
-    validation, where its own rows are not independent. more_limits also keeps the limits of
-    other counts and levels.
+    validation, as independent rows or as a chain that each split redoes. more_limits also keeps
+    the limits of other counts and levels.
     """
 
     def follow(start: float, span: float, task: str) -> Progress:
@@ -103,19 +113,20 @@ def validated_model(
         )
 
     split = data if rows_to_split is None else rows_to_split
-    validate = partial(
-        validate_pls,
-        split[:, 1:],
-        split[:, 0],
-        n_repetitions=settings.n_repetitions,
-        calibration_fraction=settings.calibration_fraction,
-        standardize=standardize,
-        scale_from_full_data=scale_from_full_data,
-        cost=settings.cost,
-        threshold=settings.threshold,
-        rng=settings.seed,
-        progress=follow(0.0, 0.7, "validating"),
-    )
+    options: dict[str, Any] = settings.rule | {
+        "n_repetitions": settings.n_repetitions,
+        "progress": follow(0.0, 0.7, "validating"),
+    }
+    if isinstance(split, Chain):
+        # Its columns are already divided by the deviations of all rows.
+        scaled = split.standardize and not scale_from_full_data
+        chain = Chain(
+            split.X, split.y, split.covariates, clusters=split.cluster_labels, standardize=scaled
+        )
+        validate = partial(validate_chain, chain, **options)
+    else:
+        options |= {"standardize": standardize, "scale_from_full_data": scale_from_full_data}
+        validate = partial(validate_pls, split[:, 1:], split[:, 0], **options)
     maximum = settings.max_components and max(settings.max_components, override or 0)
     validation = validate(max_components=maximum)
     if override and override > validation.max_components:

@@ -1,5 +1,6 @@
 """The validation plot and the pattern plot of validated models."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from mvpa_study.analyses.pls.measures import IN_DATA_UNITS, MEASURES
 from mvpa_study.analyses.pls.settings import COST_NAMES, ValidationSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.analyses.role_settings import AdjustingSettings
+from mvpa_study.figures.template import PALETTE
 from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
 
 
@@ -69,13 +71,37 @@ class Estimate(NamedTuple):
     def columns(self, heading: str, spec: str) -> list[Column]:
         if self.limits is None:
             return [number_column("All rows", self.fit, spec, "value", heading=heading)]
-        low, median, high = self.limits
         return [
-            number_column("Median", median, spec, "value", heading=heading),
-            number_column(f"{self.level:g}% low", low, spec, "low", heading=heading),
-            number_column(f"{self.level:g}% high", high, spec, "high", heading=heading),
+            *limit_columns(self.limits, self.level, heading, spec),
             number_column("All rows", self.fit, spec, "fit", heading=heading),
         ]
+
+
+def limit_columns(limits: Interval, level: float, heading: str, spec: str) -> list[Column]:
+    return [
+        number_column("Median", limits.median, spec, "value", heading=heading),
+        number_column(f"{level:g}% low", limits.low, spec, "low", heading=heading),
+        number_column(f"{level:g}% high", limits.high, spec, "high", heading=heading),
+    ]
+
+
+def overlay_view(
+    patterns: Mapping[str, tuple[list[str], list[Column]]], axis_title: str, reading: str
+) -> View:
+    """patterns has each heading's variables and their columns. A variable may be in only some."""
+    names = list(dict.fromkeys(name for own, _ in patterns.values() for name in own))
+    place, columns = {name: index for index, name in enumerate(names)}, []
+    for own, parts in patterns.values():
+        for column in parts:
+            values = np.full(len(names), np.nan)
+            values[[place[name] for name in own]] = column.values
+            columns.append(column.changed(values=values.tolist()))
+    colours = dict(zip(patterns, PALETTE, strict=False))
+    return View(
+        reading=reading,
+        columns=(text_column("Variable", names, "label"), *columns),
+        chart=Chart(kind="overlay", axis_title=axis_title, colours=colours),
+    )
 
 
 def measure_views(

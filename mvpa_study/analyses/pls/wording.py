@@ -10,9 +10,8 @@ WEAK_PREDICTION = 0.01
 FEW_ROWS = 50
 
 
-def strongest_associations(
-    model: ValidatedModel, outcome: str, confidence: float, opening: str = "Higher"
-) -> str:
+def strongest_associations(model: ValidatedModel, subject: str, confidence: float) -> str:
+    """subject opens the sentence, as in "higher HOMA-IR"."""
     low, median, high = model.limits["selectivity_fraction"]
     clear, level = (low > 0) | (high < 0), f"{confidence:g}%"
     if not clear.any():
@@ -24,7 +23,7 @@ def strongest_associations(
         if (names := [model.predictors[i] for i in ranked if sign * median[i] > 0])
     ]
     return (
-        f"{opening} {outcome} goes most clearly with {', and with '.join(sides)}. "
+        f"{subject[0].upper()}{subject[1:]} goes most clearly with {', and with '.join(sides)}. "
         f"The {level} limits exclude zero for {clear.sum():,} of "
         f"{counted(len(clear), 'predictor')}."
     )

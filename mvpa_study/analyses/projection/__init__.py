@@ -7,7 +7,8 @@ from mvpa_study.analyses.projection.findings import projection_findings
 
 
 def _example() -> ProjectionSettings:
-    return ProjectionSettings(**example_settings().model_dump())
+    shared = example_settings().model_dump(include=set(ProjectionSettings.model_fields))
+    return ProjectionSettings(**shared)
 
 
 PROJECTION = Method(

@@ -7,9 +7,17 @@ from mvpa_core import covariate_correlations
 from mvpa_core.checks import Floats
 from mvpa_study.analyses.adjusting import Adjustment, Modeller
 from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.pls.held_out import HELD_OUT, held_out
 from mvpa_study.analyses.role_settings import AdjustingSettings, RoleName, RoleText
+from mvpa_study.analyses.stages import Stages
+from mvpa_study.modelling.events import two_levels
 from mvpa_study.modelling.prepared import Prepared
 from mvpa_study.tables.table import Table
+
+NO_LONGER_BINARY = (
+    "Once adjusted, a yes-or-no outcome is a measurement, so a model of these net data has no ROC "
+    "curve. The Pattern analysis tab adjusts and gives one."
+)
 
 
 class ProjectionSettings(AdjustingSettings):
@@ -46,14 +54,26 @@ def analyse_projection(
         settings.covariates,
         standardize=settings.standardize,
     )
-    modeller = Modeller(prepared, settings, report)
+    if settings.outcome and two_levels(table, settings.outcome):
+        prepared.notes.append(NO_LONGER_BINARY)
+    modeller = Modeller(prepared, settings, Stages(report, [*settings.model_names, HELD_OUT]))
     adjustments = [modeller.adjustment(covariate) for covariate in settings.covariates]
     entered = [each.values for each in adjustments]
     projection = prepared.project(entered)
     for adjustment, rank in zip(adjustments, projection.ranks, strict=True):
         modeller.review(adjustment, rank)
+    adjustments = [_cross_validated(modeller, each) for each in adjustments]
     outcome = [prepared.data[:, 0]] if settings.outcome else []
     correlations = covariate_correlations(entered + outcome)
     return ProjectionResult(
         settings, prepared, adjustments, projection.variance_fraction, correlations
     )
+
+
+def _cross_validated(modeller: Modeller, adjustment: Adjustment) -> Adjustment:
+    prepared, model = modeller.prepared, adjustment.score_model
+    if model is None:
+        return adjustment
+    members = prepared.members(adjustment.covariate)
+    found = held_out(prepared, [], [model.set_count], modeller.settings, modeller.stages, members)
+    return adjustment.with_performance(found.steps[0] if found else None)

@@ -17,7 +17,7 @@ def diagnostic_panels(result: PLSResult) -> list[Panel]:
     labels = result.table.row_names.labels(prepared.sample.rows)
     size = np.maximum(distances.in_predictors, distances.in_outcome)
     outlying = np.argsort(-size, kind="stable")[: min(MOST_LISTED, int(distances.outlying.sum()))]
-    outcome = f"net {result.outcome}" if prepared.outcome_is_net else result.outcome
+    outcome = f"net {result.outcome}" if prepared.outcome_is_net else prepared.outcome_label
     observed = prepared.data[:, 0] * prepared.divisors[0] + prepared.means[0]
     residuals = distances.outcome * prepared.divisors[0]
     first = (
@@ -46,7 +46,9 @@ def diagnostic_panels(result: PLSResult) -> list[Panel]:
         ),
         plot(
             "Residuals",
-            "A funnel or a curve suggests transforming the outcome or some predictors.",
+            "A yes-or-no outcome always gives two lines: the events above, and the others below."
+            if prepared.event
+            else "A funnel or a curve suggests transforming the outcome or some predictors.",
             predicted,
             number_column("Observed − predicted", residuals, ".4g"),
         ),

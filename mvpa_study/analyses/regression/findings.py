@@ -1,10 +1,15 @@
 """The summary and panels of one PLS model, in reading order."""
 
+from typing import Any
+
 import numpy as np
 
-from mvpa_core.checks import Floats
 from mvpa_study.analyses import method_text
 from mvpa_study.analyses.covariate_panels import variance_view
+from mvpa_study.analyses.inference import wording
+from mvpa_study.analyses.inference.comparison_panels import comparison_panels
+from mvpa_study.analyses.inference.methods import design_text, evidence_text
+from mvpa_study.analyses.inference.prediction_panels import classification_panels, permutation_panel
 from mvpa_study.analyses.pls.views import error_bars_view, validation_view
 from mvpa_study.analyses.pls.wording import reliability_cautions, strongest_associations
 from mvpa_study.analyses.regression.compute import PLSResult
@@ -20,8 +25,14 @@ FAR = 2
 
 def pls_findings(result: PLSResult) -> Findings:
     prepared, found = result.prepared, result.fit.n_components > 0
+    settings, evidence, validated = result.settings, result.evidence, result.validated
+    patterns = pattern_panels(result) if found else []
     panels = [
-        *(pattern_panels(result) if found else []),
+        *patterns[:1],
+        *(classification_panels(evidence, [validated]) if validated else []),
+        permutation_panel(evidence),
+        *comparison_panels(evidence),
+        *patterns[1:],
         _validation_panel(result),
         _components_panel(result),
         _variance_panel(result) if found else None,
@@ -29,12 +40,12 @@ def pls_findings(result: PLSResult) -> Findings:
         *prepared.sample.panels,
     ]
     return Findings(
-        title=f"PLS model of {'net ' * prepared.outcome_is_net}{result.outcome}",
+        title=f"PLS model of {'net ' * prepared.outcome_is_net}{prepared.outcome_label}",
         headlines=tuple(_headlines(result)),
         summary=tuple(_summary(result)),
         cautions=tuple(_cautions(result)),
         methods=tuple(_methods(result)),
-        settings=tuple(result.settings.in_words()),
+        settings=(*settings.in_words(), *settings.inference_in_words(prepared)),
         panels=tuple(panel for panel in panels if panel),
         arrays=pattern_arrays(result) | _equation(result),
     )
@@ -51,17 +62,26 @@ def _methods(result: PLSResult) -> list[str]:
             standardize=settings.standardize,
             keeps_net_scale=not prepared.rescale_in_splits,
         ),
-        *(method_text.validation_text(settings, [validated]) if validated else [fixed]),
+        *(
+            method_text.validation_text(settings, [validated], clustered=bool(prepared.cluster))
+            if validated
+            else [fixed]
+        ),
+        *design_text(prepared, resampled=bool(validated)),
         method_text.pattern_text(settings, with_limits=bool(validated)),
+        *(evidence_text(result.evidence, validated) if validated else []),
     ]
 
 
-def _equation(result: PLSResult) -> dict[str, Floats]:
+def _equation(result: PLSResult) -> dict[str, Any]:
     """The model in the columns' own units, outcome first, for predicting other rows."""
     prepared = result.prepared
     slopes = result.fit.coefficients * prepared.divisors[0] / prepared.divisors[1:]
     deviations = prepared.original_deviations * np.sqrt(prepared.remaining)
-    return {"equation": np.array([prepared.means, deviations, [0, *slopes]])}
+    return {
+        "equation": np.array([prepared.means, deviations, [0, *slopes]]),
+        "event": np.array(prepared.event or (), dtype=str),
+    }
 
 
 def _headlines(result: PLSResult) -> list[Headline]:
@@ -76,9 +96,10 @@ def _headlines(result: PLSResult) -> list[Headline]:
     if net:
         original = fit.r_squared * result.prepared.remaining[0]
         found["of its original variance, fitted"] = percent(original)
-    if validated:
+    if validated and validated.performance:
         found[f"{whole}, validated R²"] = percent(validated.validated_r_squared)
-    return [Headline(value=value, label=label) for label, value in found.items()]
+    tiles = [Headline(value=value, label=label) for label, value in found.items()]
+    return tiles + (wording.headlines(result.evidence, validated) if validated else [])
 
 
 def _summary(result: PLSResult) -> list[str]:
@@ -88,14 +109,19 @@ def _summary(result: PLSResult) -> list[str]:
         result.prepared,
         result.outcome,
     )
-    sentences = [prepared.sample.sentence]
+    sentences = [wording.sample_sentences(prepared)]
+    tests = wording.summary(result.evidence, validated) if validated else []
     if not fit.n_components:
         chosen = validated and not validated.overridden
         verdict = (
             f"No predictive link was found with {outcome}: no model predicted held-out rows better "
             "than their mean did."
         )
-        return [*sentences, verdict if chosen else "With 0 components the model explains nothing."]
+        return [
+            *sentences,
+            verdict if chosen else "With 0 components the model explains nothing.",
+            *tests,
+        ]
     share = f"{percent(fit.r_squared)} of the variance in {outcome}"
     if prepared.outcome_is_net:
         share = (
@@ -108,14 +134,16 @@ def _summary(result: PLSResult) -> list[str]:
         "in the predictors."
     )
     if validated:
-        pattern = strongest_associations(validated, outcome, result.settings.confidence)
-        sentences += [pattern, validated.choice_in_words]
+        pattern = strongest_associations(
+            validated, wording.higher_outcome(prepared), result.settings.confidence
+        )
+        sentences += [pattern, *tests, validated.choice_in_words]
     return sentences
 
 
 def _cautions(result: PLSResult) -> list[str]:
     prepared, validated = result.prepared, result.validated
-    found = [*prepared.sample.cautions, *prepared.notes]
+    found = [*prepared.sample.cautions, *prepared.notes, *wording.cautions(result.evidence)]
     if validated:
         found += [*validated.notes, *reliability_cautions(validated, prepared.sample.n_used)]
     else:
@@ -164,8 +192,11 @@ def _components_panel(result: PLSResult) -> Panel | None:
     reading = "The fitted R² always rises with more components."
     if result.validated:
         held_out = 100 * result.validated.held_out_by_count[1 : len(of_y) + 1]
-        columns.append(number_column("Validated R²", held_out, ".1f", heading=outcome))
-        reading += " The validated one comes from rows held out of each fit, and need not."
+        columns.append(number_column("In the splits", held_out, ".1f", heading=outcome))
+        reading += (
+            " The share in the rows that the splits held out need not. Those splits chose the "
+            "number of components, so report the validated R² of the summary."
+        )
     view = View(reading=reading, columns=tuple(columns))
     return Panel(key="components", title="Explained variance by component", views=(view,))
 

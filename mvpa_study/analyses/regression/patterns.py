@@ -8,10 +8,9 @@ import numpy as np
 from mvpa_core import Interval, Measure
 from mvpa_study.analyses.method import Materials
 from mvpa_study.analyses.pls.measures import MEASURES
-from mvpa_study.analyses.pls.views import Estimate, pattern_view
+from mvpa_study.analyses.pls.views import Estimate, overlay_view, pattern_view
 from mvpa_study.analyses.regression.compute import PLSResult, PLSSettings
 from mvpa_study.figures.facets import MOST_BARS
-from mvpa_study.figures.template import PALETTE
 from mvpa_study.panels import Chart, Menu, Panel, View, number_column, text_column
 from mvpa_study.phrases import counted, percent, unused_name
 
@@ -123,28 +122,19 @@ def compared_patterns(stored: Stored, name: str) -> View:
         reading = "Keep this model under a name, then run another to see both patterns here."
         return View(reading=reading, columns=(text_column("Model", [], "label"),))
     measure, text = BY_NAME[name], MEASURES[BY_NAME[name]]
-    names = list(dict.fromkeys(n for model in models.values() for n in _group_of(model)))
-    place, columns = {name: index for index, name in enumerate(names)}, []
+    patterns = {}
     for heading, model in models.items():
         estimate = _estimate(
             model, measure, int(model.arrays["size"][1]), model.settings.confidence
         )
-        for column in estimate.columns(heading, text.format)[:3]:
-            values = np.full(len(names), np.nan)
-            values[[place[name] for name in _group_of(model)]] = column.values
-            columns.append(column.changed(values=values.tolist()))
+        patterns[heading] = list(_group_of(model)), estimate.columns(heading, text.format)[:3]
     about = "; ".join(
         f"{heading}: {model.settings.outcome}, n = {model.arrays['size'][0]:,}, "
         f"{counted(int(model.arrays['size'][1]), 'component')}"
         for heading, model in models.items()
     )
-    return View(
-        reading=f"{text.meaning} {about}. Overlapping limits are no test of a difference.",
-        columns=(text_column("Variable", names, "label"), *columns),
-        chart=Chart(
-            kind="overlay", axis_title=text.name, colours=dict(zip(models, PALETTE, strict=False))
-        ),
-    )
+    reading = f"{text.meaning} {about}. Overlapping limits are no test of a difference."
+    return overlay_view(patterns, text.name, reading)
 
 
 VIEWS: dict[str, Callable[..., View]] = {

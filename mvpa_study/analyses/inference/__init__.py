@@ -1,0 +1,1 @@
+"""Clusters, yes-or-no outcomes, tests and comparisons, for the Pattern analysis and PLS tabs."""

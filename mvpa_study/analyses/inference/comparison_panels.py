@@ -1,0 +1,183 @@
+"""The panels that compare patterns: before and after a covariate, by subgroup and by outcome."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mvpa_core import Measure
+from mvpa_core.inference import PatternContrast
+from mvpa_study.analyses.inference.chains import Pattern
+from mvpa_study.analyses.inference.evidence import CONTRASTED, Evidence
+from mvpa_study.analyses.inference.wording import (
+    difference_sentence,
+    excluding_zero,
+    points_in_words,
+)
+from mvpa_study.analyses.pls.measures import MEASURES
+from mvpa_study.analyses.pls.views import limit_columns, overlay_view
+from mvpa_study.panels import Chart, Panel, View, number_column, text_column
+from mvpa_study.phrases import counted, percent
+
+NO_TRUE_FRACTION = (
+    " Where a model finds no association, its selectivity fractions are arbitrary: read the "
+    "multivariate correlation."
+)
+
+
+def comparison_panels(evidence: Evidence) -> list[Panel]:
+    subgroups = "A difference needs its own limits, which the next card gives."
+    outcomes = "Each has its own complete rows. Overlapping limits are no test of a difference."
+    panels = [
+        *_attenuation_panels(evidence),
+        _overlay_panel(evidence, "subgroups", "subgroup", evidence.subgroups, subgroups),
+        _difference_panel(evidence),
+        _overlay_panel(evidence, "outcomes", "outcome", evidence.outcomes, outcomes),
+    ]
+    return [panel for panel in panels if panel]
+
+
+def _overlay_panel(
+    evidence: Evidence, key: str, noun: str, patterns: list[Pattern], advice: str
+) -> Panel | None:
+    if not patterns:
+        return None
+    about = "; ".join(
+        f"{each.name}: {counted(each.chain.n_rows, 'row')}, "
+        + (counted(each.n_components, "component") if each.n_components else "no link found")
+        for each in patterns
+    )
+    adjusted = "Adjusted for all covariates. " * bool(evidence.prepared.covariates)
+    level = evidence.settings.confidence
+    views = tuple(
+        overlay_view(
+            {
+                each.name: (
+                    each.predictors,
+                    limit_columns(each.limits[measure], level, each.name, text.format),
+                )
+                for each in patterns
+            },
+            text.name,
+            f"{text.meaning} {adjusted}{about}. Dots are medians over the splits, with "
+            f"{level:g}% limits. {advice}",
+        ).changed(choice=(text.name,))
+        for measure, text in MEASURES.items()
+    )
+    return Panel(key=key, title=f"Patterns by {noun}", selectors=("Measure",), views=views)
+
+
+def _difference_panel(evidence: Evidence) -> Panel | None:
+    if not evidence.differences:
+        return None
+    several, level = len(evidence.differences) > 1, evidence.settings.confidence
+    views = []
+    for pair, contrast in evidence.differences.items():
+        explained, name = contrast.explained, " minus ".join(pair)
+        for measure in CONTRASTED:
+            reading = (
+                f"{difference_sentence(evidence, pair, measure)} Bars are {name}. The patterns "
+                f"explain {percent(float(explained.first))} and {percent(float(explained.second))} "
+                "of the outcome’s variance in each subgroup, a difference of "
+                f"{points_in_words(explained, level)}."
+            )
+            predictors = evidence.prepared.predictor_names
+            view = _contrast_view(evidence, predictors, contrast, measure, pair, "Difference")
+            views.append(_completed(view, reading, measure, *[name][:several]))
+    return Panel(
+        key="subgroup-difference",
+        title="Difference between subgroups",
+        selectors=("Measure", "Subgroups") if several else ("Measure",),
+        views=tuple(views),
+    )
+
+
+def _attenuation_panels(evidence: Evidence) -> list[Panel]:
+    found, level = evidence.attenuated, evidence.settings.confidence
+    if found is None:
+        return []
+    names = [covariate.name for covariate in evidence.settings.covariates]
+    steps = list(zip(names, found.contrasts.steps, strict=True))
+    steps += [("All covariates together", found.contrasts.total)] * (len(names) > 1)
+    views = []
+    for name, contrast in reversed(steps):
+        for measure in CONTRASTED:
+            change = contrast.measures[measure]
+            clear = excluding_zero(change)
+            weaker = clear & (np.abs(change.second) < np.abs(change.first))
+            reading = (
+                "Bars are the association before this adjustment minus that after, so a bar on "
+                f"the association’s own side is a weakening. The {level:g}% limits exclude zero "
+                f"for {clear.sum():,} of {counted(len(clear), 'predictor')}, and {weaker.sum():,} "
+                "of those are weakened."
+            )
+            sides = ("Before", "After")
+            view = _contrast_view(evidence, found.predictors, contrast, measure, sides, "Drop")
+            views.append(_completed(view, reading, measure, name))
+    return [
+        Panel(key="attenuation", title="Attenuation", views=(_drops_view(evidence, dict(steps)),)),
+        Panel(
+            key="attenuation-variables",
+            title="Attenuation by variable",
+            selectors=("Measure", "Adjusting for"),
+            views=tuple(views),
+        ),
+    ]
+
+
+def _drops_view(evidence: Evidence, steps: Mapping[str, PatternContrast]) -> View:
+    explained, level = [step.explained for step in steps.values()], evidence.settings.confidence
+    whole = f"variance in {evidence.settings.outcome} before these adjustments"
+    before, after, drop, low, high = (
+        [100 * getattr(each, part) for each in explained]
+        for part in ("first", "second", "difference", "low", "high")
+    )
+    return View(
+        reading=(
+            "How much less the pattern explains as each covariate is added to those above it, in "
+            f"percentage points of the {whole}, with {level:g}% limits. A confounder and a "
+            "mediator attenuate alike, so this does not show cause."
+        ),
+        columns=(
+            text_column("Adjusting for", steps, "label"),
+            number_column("Explained before, %", before, ".1f"),
+            number_column("Explained after, %", after, ".1f"),
+            number_column("Drop", drop, ".1f", "value"),
+            number_column(f"{level:g}% low", low, ".1f", "low"),
+            number_column(f"{level:g}% high", high, ".1f", "high"),
+        ),
+        chart=Chart(kind="bars", axis_title="Drop in explained variance, percentage points"),
+    )
+
+
+def _contrast_view(
+    evidence: Evidence,
+    predictors: list[str],
+    contrast: PatternContrast,
+    measure: Measure,
+    sides: tuple[str, str],
+    change: str,
+) -> View:
+    settings, text, values = evidence.settings, MEASURES[measure], contrast.measures[measure]
+    group_of = settings.group_of
+    return View(
+        reading="",
+        columns=(
+            text_column("Variable", predictors, "label"),
+            text_column("Group", (group_of[name] for name in predictors), "group"),
+            number_column(sides[0], values.first, text.format),
+            number_column(sides[1], values.second, text.format),
+            number_column(change, values.difference, text.format, "value"),
+            number_column(f"{settings.confidence:g}% low", values.low, text.format, "low"),
+            number_column(f"{settings.confidence:g}% high", values.high, text.format, "high"),
+        ),
+        chart=Chart(
+            kind="bars", axis_title=f"{change} in {text.name.lower()}", colours=settings.colours
+        ),
+    )
+
+
+def _completed(view: View, reading: str, measure: Measure, *choice: str) -> View:
+    return view.changed(
+        reading=reading + NO_TRUE_FRACTION * (measure == "selectivity_fraction"),
+        choice=(MEASURES[measure].name, *choice),
+    )
