@@ -8,6 +8,8 @@ from mvpa_study.panels import Chart, View
 
 def permutations_figure(view: View, chart: Chart, style: Style) -> Figure:
     (centres,), (counts,) = view.having("position"), view.having("value")
+    ends = [*map(float, centres.values), chart.reference or 0.0]
+    margin = 0.05 * (max(ends) - min(ends)) or 1.0  # or the line would lie on the frame
     traces: list[dict[str, Any]] = [
         {
             "type": "bar", "name": "Shuffled outcomes", "x": centres.values, "y": counts.values,
@@ -25,7 +27,11 @@ def permutations_figure(view: View, chart: Chart, style: Style) -> Figure:
         traces,
         style,
         200 + 7 * style.text_size,
-        xaxis={"title": {"text": plain(centres.title)}, "zeroline": False},
+        xaxis={
+            "title": {"text": plain(centres.title)},
+            "zeroline": False,
+            "range": [min(ends) - margin, max(ends) + margin],
+        },
         yaxis={"title": {"text": plain(counts.title)}},
         bargap=0,
         margin={"l": 10, "r": 16, "t": 3 * style.text_size, "b": 10},

@@ -66,6 +66,7 @@ def test_both_tabs_have_every_part(cohort, quick, pls, method):
     for key in [*keys, "subgroups", "subgroup-difference", "outcomes"]:
         assert not panel(findings, key).personal
         for view in panel(findings, key).views:
+            assert len(view.choice) == len(panel(findings, key).selectors)
             assert "nan" not in view.reading.split()
             assert view.chart is None or go.Figure(draw(view, Style())).data
     assert panel(findings, "attenuation-variables").views[0].choice[0] == "Multivariate correlation"

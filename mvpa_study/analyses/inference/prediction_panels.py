@@ -25,8 +25,11 @@ def classification_panels(evidence: Evidence, models: Sequence[ValidatedModel]) 
     }
     if not (evidence.prepared.event and all(curves.values())):
         return []
-    views = tuple(_roc_view(evidence, name, of) for name, of in reversed(curves.items()))
-    selectors = ("Model",) if len(views) > 1 else ()
+    selectors = ("Model",) if len(curves) > 1 else ()
+    views = tuple(
+        _roc_view(evidence, of).changed(choice=(name,) if selectors else ())
+        for name, of in reversed(curves.items())
+    )
     return [
         Panel(key="roc", title="ROC curve", selectors=selectors, views=views),
         _rates_panel(evidence, {name: next(iter(of.values())) for name, of in curves.items()}),
@@ -42,7 +45,7 @@ def _curves(model: ValidatedModel, *, adjusted: bool) -> dict[str, Classificatio
     return {"Covariates and pattern": found.classification, BASELINE: found.baseline_classification}
 
 
-def _roc_view(evidence: Evidence, model: str, curves: dict[str, Classification]) -> View:
+def _roc_view(evidence: Evidence, curves: dict[str, Classification]) -> View:
     names: list[str] = []
     points = []
     for name, curve in curves.items():
@@ -56,7 +59,6 @@ def _roc_view(evidence: Evidence, model: str, curves: dict[str, Classification])
         for name, curve in curves.items()
     )
     return View(
-        choice=(model,),
         reading=(
             f"How well held-out rows with {evidence.prepared.outcome_label} are told from the "
             f"others. The diagonal is chance, with an area under the curve (AUC) of 0.5. {areas}"

@@ -73,13 +73,10 @@ class InferenceSettings(RoleSettings, ValidationSettings):
         return [HELD_OUT, *self.extras]
 
     def with_roles(self, **roles: object) -> Self:
-        """An event belongs to its outcome, and a column that gets a role is no other outcome."""
+        """An event that was chosen for another outcome is forgotten."""
         changed = super().with_roles(**roles)
-        taken = set(changed.columns)
-        return changed.changed(
-            event=changed.event if changed.outcome == self.outcome or "event" in roles else None,
-            other_outcomes=[name for name in changed.other_outcomes if name not in taken],
-        )
+        replaced = self.outcome not in (None, changed.outcome) and "event" not in roles
+        return changed.changed(event=None) if replaced else changed
 
     def prepare(
         self, table: Table, outcome: str, covariates: Sequence[Covariate], **options: Any
