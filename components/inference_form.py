@@ -80,7 +80,7 @@ def _event_field(settings: InferenceSettings, dataset: Dataset) -> html.Label | 
 def _cluster_field(settings: InferenceSettings, outline: Outline) -> html.Div:
     info, ids = FIELDS["cluster"], outline.id_column
     blank, hint = "None", info.description
-    if outline.grouping:
+    if outline.grouping in outline.by_name:
         blank = f"{outline.grouping} (repeat visits)"
     elif ids and outline.column(ids).caution == REPEATED_IDS:
         hint = f"Some ids repeat. Choose {quoted(ids)} if those rows are visits of one person."

@@ -36,7 +36,7 @@ def target_score_step(dataset: Dataset, finished: Finished, name: str) -> Target
         columns=tuple(settings.predictor_columns),
         n_components=int(finished.materials.arrays["size"][1]),
         event=event.level if event else None,
-        cluster=settings.cluster or finished.workspace.outline(finished.dataset).grouping,
+        cluster=settings.cluster_in(finished.workspace.outline(finished.dataset)),
         standardize=settings.standardize,
         rescale_net=settings.rescale_net,
     )

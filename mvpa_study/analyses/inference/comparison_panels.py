@@ -25,19 +25,17 @@ NO_TRUE_FRACTION = (
 
 
 def comparison_panels(evidence: Evidence) -> list[Panel]:
-    subgroups = "A difference needs its own limits, which the next card gives."
-    outcomes = "Each has its own complete rows. Overlapping limits are no test of a difference."
     panels = [
         *_attenuation_panels(evidence),
-        _overlay_panel(evidence, "subgroups", "subgroup", evidence.subgroups, subgroups),
+        _overlay_panel(evidence, "subgroups", "subgroup", evidence.subgroups),
         _difference_panel(evidence),
-        _overlay_panel(evidence, "outcomes", "outcome", evidence.outcomes, outcomes),
+        _overlay_panel(evidence, "outcomes", "outcome", evidence.outcomes),
     ]
     return [panel for panel in panels if panel]
 
 
 def _overlay_panel(
-    evidence: Evidence, key: str, noun: str, patterns: list[Pattern], advice: str
+    evidence: Evidence, key: str, noun: str, patterns: list[Pattern]
 ) -> Panel | None:
     if not patterns:
         return None
@@ -59,7 +57,7 @@ def _overlay_panel(
             },
             text.name,
             f"{text.meaning} {adjusted}{about}. Dots are medians over the splits, with "
-            f"{level:g}% limits. {advice}",
+            f"{level:g}% limits. Overlapping limits are no test of a difference.",
         ).changed(choice=(text.name,))
         for measure, text in MEASURES.items()
     )

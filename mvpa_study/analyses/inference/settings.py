@@ -78,10 +78,13 @@ class InferenceSettings(RoleSettings, ValidationSettings):
         replaced = self.outcome not in (None, changed.outcome) and "event" not in roles
         return changed.changed(event=None) if replaced else changed
 
+    def cluster_in(self, outline: Outline) -> str | None:
+        """Ids that are known to be repeat visits are the clusters, unless others are chosen."""
+        return self.cluster or (outline.grouping if outline.grouping in outline.by_name else None)
+
     def prepare(
         self, table: Table, outcome: str, covariates: Sequence[Covariate], **options: Any
     ) -> Prepared:
-        """Ids that are known to be repeat visits are the clusters, unless others are chosen."""
         return Prepared(
             table,
             outcome,
@@ -89,7 +92,7 @@ class InferenceSettings(RoleSettings, ValidationSettings):
             covariates,
             standardize=self.standardize,
             event=event_of(table, outcome, self.event if outcome == self.outcome else None),
-            cluster=self.cluster or table.outline.grouping,
+            cluster=self.cluster_in(table.outline),
             **options,
         )
 
@@ -102,7 +105,7 @@ class InferenceSettings(RoleSettings, ValidationSettings):
                     f"{quoted(name)} is an outcome or a predictor, so it cannot also give the "
                     f"{use}. Choose another column."
                 )
-        if self.subgroups and self.subgroups == (self.cluster or outline.grouping):
+        if self.subgroups and self.subgroups == self.cluster_in(outline):
             raise DataError(
                 f"{quoted(self.subgroups)} cannot give both the clusters and the subgroups. "
                 "Clear one of them."
