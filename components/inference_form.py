@@ -73,7 +73,7 @@ def _event_field(settings: InferenceSettings, dataset: Dataset) -> html.Label | 
     usual, *others = levels or ["None"]
     choices = {usual if usual == settings.event else "": usual}
     choices |= {level: level for level in [*others, settings.event] if level}
-    control = select(choices, settings.event or "", id=setting_id(FORM, "event"))
+    control = select(choices, settings.event or "", id=setting_id(FORM, "event"), placeholder=usual)
     return field(str(FIELDS["event"].title), control, FIELDS["event"].description, inline=True)
 
 

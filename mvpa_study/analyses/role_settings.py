@@ -31,9 +31,7 @@ class RoleText(NamedTuple):
 OUTCOME = RoleText(
     "Outcome", "The measurement that you want to explain.", "Choose an outcome first."
 )
-ANY_OUTCOME = OUTCOME._replace(
-    hint="The measurement, or yes-or-no column, to explain.", offer="variables"
-)
+ANY_OUTCOME = OUTCOME._replace(hint="A measurement, or a yes-or-no column.", offer="variables")
 PREDICTORS = RoleText(
     "Predictors", "The variables whose pattern you want to see.", "Add at least one predictor."
 )

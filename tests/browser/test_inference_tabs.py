@@ -8,7 +8,9 @@ from mvpa_study.example import BINARY_OUTCOME, simulate_cohort
 
 def test_a_clustered_binary_analysis_by_subgroup(user):
     page, summary = user.page, user.panel("summary")
-    user.open_example()
+    user.click("Load the data")
+    expect(page.locator("#import-preview h2")).to_contain_text("Simulated cohort")
+    user.open_tab("Pattern analysis")
     user.choose("#role-outcome", BINARY_OUTCOME)
     expect(page.locator("#inference-event option:checked")).to_have_text("Yes")
     user.set("cluster", "School")
