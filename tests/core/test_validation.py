@@ -61,6 +61,8 @@ def test_importance_equals_a_fit_to_the_calibration_rows(problem, measure):
     rows = np.arange(0, len(y), 2)
     result = validate_pls(X, y, max_components=3, calibration_rows=[rows])
     refit = fit_pls(X[rows], y[rows], 2).importance(measure)
+    if measure == "smc":  # a split's is put on the scale of all rows
+        refit = refit * (len(y) - 2) / (len(rows) - 2)
     assert_allclose(result.importance(measure, 2)[0], refit, rtol=1e-7, atol=1e-10)
 
 
