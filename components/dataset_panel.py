@@ -33,6 +33,7 @@ def dataset_header(dataset: Dataset, outline: Outline | None, *more: Any) -> htm
             dbc.ModalFooter(button("Save name", "primary", id=SAVE_NAME)),
         ],
         id=DIALOG,
+        labelledby=NAME,
         centered=True,
         fade=False,
         autofocus=False,

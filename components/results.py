@@ -13,6 +13,8 @@ from mvpa_study.jobs.finished import Finished
 from mvpa_study.panels import Findings
 from mvpa_study.storage.results import StoredPanel
 
+LABEL: dict[str, Any] = {"aria-label": "Results"}
+
 
 def results(
     job: str, choices: Mapping[str, tuple[str, ...]], footers: Mapping[str, Any]
@@ -31,7 +33,7 @@ def results(
     ]
     return [
         _summary(result.findings, footers.get("summary")),
-        html.Nav(links, className="jump-links"),
+        html.Nav(links, className="jump-links", **LABEL),
         *cards,
     ]
 

@@ -45,7 +45,7 @@ def step_list(dataset: Dataset, outline: Outline) -> html.Section:
         remove = icon_button("x-lg", f"Remove step {place + 1}", id=_id("remove", place))
         items.append(html.Li([html.Div(text), remove], className="" if taken else "waiting"))
     empty = html.P("None yet. Your file itself is never changed.", className="hint")
-    header = html.Header([html.H3("Steps"), html.Div(tools, className="card-tools")])
+    header = html.Header([html.H2("Steps"), html.Div(tools, className="card-tools")])
     body = html.Ol(items, className="step-list") if items else empty
     return html.Section([header, body], id="steps", className="panel")
 

@@ -79,6 +79,7 @@ class VariablePicker:
             fade=False,
             autofocus=False,
             className="picker",
+            labelledby=self._id("title"),
         )
         return html.Div([dcc.Store(id=self.request), modal])
 
@@ -159,7 +160,7 @@ class VariablePicker:
             ),
         ]
         return [
-            dbc.ModalHeader(html.H2(request.title)),
+            dbc.ModalHeader(html.H2(request.title, id=self._id("title"))),
             html.Div(
                 body, className="modal-body", **data(grid=self._id("grid"), name=self._id("name"))
             ),

@@ -126,7 +126,14 @@ class Permutations:
     def orders(self, numbers: range) -> NDArray[np.intp]:
         """Return (len(numbers), n_samples) row numbers."""
         stream = np.random.PCG64(self.seed).advance(numbers.start * self.n_rows)
-        return stream.random_raw((len(numbers), self.n_rows)).argsort(axis=1)
+        # Each key carries its row number in its low bits, since sorting is far faster than argsort.
+        keys, low = stream.random_raw((len(numbers), self.n_rows)), self.n_rows.bit_length()
+        keys >>= low
+        keys <<= low
+        keys |= np.arange(self.n_rows, dtype=np.uint64)
+        keys.sort(axis=1)
+        keys &= (1 << low) - 1
+        return keys.view(np.intp)
 
     def rearranged(self, residuals: Floats, numbers: range) -> Floats:
         """Return (len(numbers), n_samples)."""

@@ -44,4 +44,12 @@ page = AnalysisPage(
         "validation": SET_COUNTS,
     },
 )
-register_tab(page.title, "/projection", page.layout, section="Model", symbol="layers", order=70)
+register_tab(
+    page.title,
+    "/projection",
+    page.layout,
+    section="Model",
+    symbol="layers",
+    order=70,
+    manual="step-by-step.md#covariate-projection",
+)

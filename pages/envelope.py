@@ -26,5 +26,11 @@ page = AnalysisPage(
     footers={"fitted": row_selection("fitted")},
 )
 register_tab(
-    page.title, "/envelope", page.layout, section="Model", symbol="envelope-paper", order=100
+    page.title,
+    "/envelope",
+    page.layout,
+    section="Model",
+    symbol="envelope-paper",
+    order=100,
+    manual="envelope.md",
 )

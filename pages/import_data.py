@@ -118,4 +118,12 @@ def start_join(_clicks: int, study: StudyData) -> tuple[StudyData, str]:
     return switched, dash.get_relative_path("/preprocess") + "?step=join"
 
 
-register_tab("Import", "/", layout, section="Data", symbol="upload", order=10)
+register_tab(
+    "Import",
+    "/",
+    layout,
+    section="Data",
+    symbol="upload",
+    order=10,
+    manual="files.md#how-a-file-is-read",
+)

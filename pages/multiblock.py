@@ -25,4 +25,12 @@ page = AnalysisPage(
     apply_form=apply_outcomes,
     footers={key: row_selection(key) for key in ("scores", "fitted")},
 )
-register_tab(page.title, "/multiblock", page.layout, section="Model", symbol="boxes", order=90)
+register_tab(
+    page.title,
+    "/multiblock",
+    page.layout,
+    section="Model",
+    symbol="boxes",
+    order=90,
+    manual="multiblock.md",
+)

@@ -21,5 +21,11 @@ page = AnalysisPage(
     footers={"validation": SET_COUNTS},
 )
 register_tab(
-    page.title, "/pattern", page.layout, section="Model", symbol="bar-chart-steps", order=60
+    page.title,
+    "/pattern",
+    page.layout,
+    section="Model",
+    symbol="bar-chart-steps",
+    order=60,
+    manual="pattern-analysis.md",
 )

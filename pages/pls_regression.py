@@ -101,4 +101,12 @@ page = AnalysisPage(
         "diagnostics": row_selection("diagnostics"),
     },
 )
-register_tab(page.title, "/pls", page.layout, section="Model", symbol="graph-up-arrow", order=80)
+register_tab(
+    page.title,
+    "/pls",
+    page.layout,
+    section="Model",
+    symbol="graph-up-arrow",
+    order=80,
+    manual="step-by-step.md#pls--target-projection",
+)

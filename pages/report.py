@@ -190,4 +190,12 @@ def _waiting(chosen: list[Entry]) -> html.Div:
     return empty_state("file-earmark-text", title, text)
 
 
-register_tab("Report", "/report", layout, section="Report", symbol="file-earmark-text", order=110)
+register_tab(
+    "Report",
+    "/report",
+    layout,
+    section="Report",
+    symbol="file-earmark-text",
+    order=110,
+    manual="studies.md#the-report",
+)

@@ -156,4 +156,12 @@ def delete(_clicks: int, chosen: str) -> tuple[Any, Any]:
     return (owner().latest().folder.name, no_update) if was_open else (no_update, _listing())
 
 
-register_tab("Studies", "/studies", layout, section="Report", symbol="folder2-open", order=120)
+register_tab(
+    "Studies",
+    "/studies",
+    layout,
+    section="Report",
+    symbol="folder2-open",
+    order=120,
+    manual="studies.md",
+)

@@ -17,4 +17,12 @@ page = StepPage(
         }
     },
 )
-register_tab(page.title, "/subset", page.layout, section="Data", symbol="funnel", order=30)
+register_tab(
+    page.title,
+    "/subset",
+    page.layout,
+    section="Data",
+    symbol="funnel",
+    order=30,
+    manual="data.md#steps",
+)

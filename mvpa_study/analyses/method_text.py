@@ -6,29 +6,35 @@ from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.analyses.role_settings import RoleSettings
 from mvpa_study.modelling.rows import Sample
 from mvpa_study.phrases import counted, listed, percent
+from mvpa_study.tables.groups import Group
 
 MVPA_PAPER = (
-    "[[Multivariate pattern analysis: a method and software to reveal, quantify, and visualize "
-    "predictive association patterns in multicollinear data. Describes the R package mvpa.]]"
+    "[[Baumeister TUH, Aadland E, Linington RG, Kvalheim OM. Multivariate pattern analysis: a "
+    "method and software to reveal, quantify, and visualize predictive association patterns in "
+    "multicollinear data. BMC Bioinformatics 2024;25:51. doi:10.1186/s12859-024-05660-6]]"
 )
 SELECTIVITY_PAPER = (
     "[[Kvalheim OM. Variable importance: Comparison of selectivity ratio and significance "
     "multivariate correlation for interpretation of latent-variable regression models. "
     "doi:10.1002/cem.3211]]"
 )
+MOST_NAMED = 8
 ERRORS = {"rmsep": "root mean square", "mae": "mean absolute"}
 
 
 def predictors_text(settings: RoleSettings) -> str:
     return listed(
         (
-            group.name
-            if group.is_column
-            else f"{group.name} ({counted(len(group.columns), 'variable')})"
+            group.name if group.is_column else f"{group.name} ({_members(group)})"
             for group in settings.predictor_groups
         ),
         most=12,
     )
+
+
+def _members(group: Group) -> str:
+    few = len(group.columns) <= MOST_NAMED
+    return ", ".join(group.columns) if few else counted(len(group.columns), "variable")
 
 
 def sample_text(sample: Sample, *, standardize: bool, keeps_net_scale: bool = False) -> str:

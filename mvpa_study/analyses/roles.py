@@ -46,8 +46,8 @@ def with_outcome(settings: RolesT, name: str | None, saved: Sequence[Group] = ()
 
     return settings.with_roles(
         outcome=name,
-        predictors=_without_columns([restored(group) for group in settings.predictors], {name}),
-        covariates=_without_columns([restored(group) for group in settings.covariates], {name}),
+        predictors=without_columns([restored(group) for group in settings.predictors], {name}),
+        covariates=without_columns([restored(group) for group in settings.covariates], {name}),
     )
 
 
@@ -68,14 +68,14 @@ def with_groups(
     if role == "covariates":
         before = current[place] if place < len(current) else None
         scored = settings.outcome or settings.ROLES.get("outcome") in (OUTCOME, ANY_OUTCOME)
-        groups = [_as_covariate(group, outline, before, scored=bool(scored)) for group in groups]
+        groups = [as_covariate(group, outline, before, scored=bool(scored)) for group in groups]
     roles = {
-        "predictors": _without_columns(settings.predictors, claimed),
-        "covariates": _without_columns(settings.covariates, claimed),
+        "predictors": without_columns(settings.predictors, claimed),
+        "covariates": without_columns(settings.covariates, claimed),
         role: [
-            *_without_columns(current[:place], claimed),
+            *without_columns(current[:place], claimed),
             *groups,
-            *_without_columns(current[place + 1 :], claimed),
+            *without_columns(current[place + 1 :], claimed),
         ],
     }
     return settings.with_roles(**roles)
@@ -103,7 +103,7 @@ def with_covariate_changed(settings: RolesT, name: str, **changes: object) -> Ro
     return settings.with_roles(covariates=changed)
 
 
-def _as_covariate(
+def as_covariate(
     group: Group, outline: Outline, before: Group | None, *, scored: bool
 ) -> Covariate:
     numeric = all(outline.column(name).kind == "number" for name in group.columns)
@@ -118,6 +118,6 @@ def _as_covariate(
     return Covariate.model_validate({"name": group.name, "columns": group.columns, "entry": entry})
 
 
-def _without_columns(groups: Sequence[GroupT], names: Set[str | None]) -> list[GroupT]:
+def without_columns(groups: Sequence[GroupT], names: Set[str | None]) -> list[GroupT]:
     kept = ((group, [name for name in group.columns if name not in names]) for group in groups)
     return [group.changed(columns=columns) for group, columns in kept if columns]

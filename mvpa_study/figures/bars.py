@@ -18,7 +18,7 @@ DRAWN_ROLES = ("value", "low", "high", "fit")
 
 def bars_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw one facet per heading, with the bars coloured by group."""
-    facets = _facets(view, chart, style, [column.heading for column in view.having("value")])
+    facets = facets_of(view, chart, style, [column.heading for column in view.having("value")])
     groups = np.array(
         view.having("group")[0].values if view.having("group") else [""] * view.n_rows
     )
@@ -38,7 +38,7 @@ def bars_figure(view: View, chart: Chart, style: Style) -> Figure:
             rows, colour = np.flatnonzero(groups == group), chart.colours.get(group, PALETTE[0])
             part = {role: values[rows] for role, values in series.items()}
             shared = {"name": plain(group), "legendgroup": f"group {group}", "showlegend": False}
-            main = _hover(facets, columns, rows) | {"showlegend": bool(group) and not facet}
+            main = hover(facets, columns, rows) | {"showlegend": bool(group) and not facet}
             if facets.dense:
                 *band, line = _line_with_band(facets, facet, rows, part, colour)
                 traces += [*(shared | trace for trace in band), shared | line | main]
@@ -57,7 +57,10 @@ def bars_figure(view: View, chart: Chart, style: Style) -> Figure:
 
 def overlay_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw every heading in one plot, as dots with whiskers in the heading's colour."""
-    facets, headings = _facets(view, chart, style, [""]), [c.heading for c in view.having("value")]
+    facets, headings = (
+        facets_of(view, chart, style, [""]),
+        [c.heading for c in view.having("value")],
+    )
     facets = replace(facets, row_height=max(1.55, 0.62 * len(headings)))
     low, high = _value_range(np.array([c.values for c in view.columns if c.role in DRAWN_ROLES]))
     traces: list[Trace] = []
@@ -73,14 +76,14 @@ def overlay_figure(view: View, chart: Chart, style: Style) -> Figure:
         else:
             shift = 0.7 * ((place + 0.5) / len(headings) - 0.5)
             marker = {"color": colour, "size": 7, "symbol": SYMBOLS[place % len(SYMBOLS)]}
-            line = facets.place(0, rows + shift, part["value"]) | _whiskers(facets, part, colour)
+            line = facets.place(0, rows + shift, part["value"]) | whiskers(facets, part, colour)
             line |= {"type": "scatter", "mode": "markers", "marker": marker}
-        traces.append(shared | line | _hover(facets, columns, rows) | {"showlegend": True})
+        traces.append(shared | line | hover(facets, columns, rows) | {"showlegend": True})
     return facets.figure(traces, chart.axis_title, [(low, high)], chart.reference, showlegend=True)
 
 
 def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
-    facets = _facets(view, chart, style, [""])
+    facets = facets_of(view, chart, style, [""])
     traces = []
     for column in view.having("value") + view.having("rest"):
         colour = chart.colours[column.title]
@@ -90,13 +93,13 @@ def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
         traces.append(
             trace
             | facets.place(0, range(view.n_rows), column.values)
-            | _hover(facets, [column], range(view.n_rows))
+            | hover(facets, [column], range(view.n_rows))
             | {"name": plain(column.title), "orientation": "v" if facets.upright else "h"}
         )
     return facets.figure(traces, chart.axis_title, [(0, 100)], barmode="stack", bargap=0.2)
 
 
-def _facets(view: View, chart: Chart, style: Style, headings: list[str]) -> Facets:
+def facets_of(view: View, chart: Chart, style: Style, headings: list[str]) -> Facets:
     """Bars stand only while every label fits beneath them. Lines always do."""
     upright = view.n_rows > MOST_BARS or (chart.upright and view.n_rows <= MOST_UPRIGHT_LABELS)
     upright = upright or len(headings) > 5
@@ -116,7 +119,7 @@ def _value_range(values: Floats) -> tuple[float, float]:
     )
 
 
-def _hover(facets: Facets, columns: list[Column], rows: Any) -> Trace:
+def hover(facets: Facets, columns: list[Column], rows: Any) -> Trace:
     if facets.dense:  # a text for each of thousands of points would outweigh the figure
         value = f"%{{{facets.value_letter}:{columns[0].format}}}"
         template = f"<b>%{{hovertext}}</b><br>{plain(columns[0].title)}: {value}<extra></extra>"
@@ -145,14 +148,14 @@ def _bars_with_limits(
         # Pale enough for the whisker towards zero to show.
         "marker": {"color": tint(colour, 0.65), "line": {"width": 0}},
     }
-    bars |= _whiskers(facets, series, INK)
+    bars |= whiskers(facets, series, INK)
     if "fit" not in series:
         return [bars]
     marks = {"type": "scatter", "mode": "markers", "marker": _fit_marker(), "hoverinfo": "skip"}
     return [bars, facets.place(facet, rows, series["fit"]) | marks]
 
 
-def _whiskers(facets: Facets, series: dict[str, Floats], colour: str) -> Trace:
+def whiskers(facets: Facets, series: dict[str, Floats], colour: str) -> Trace:
     if "low" not in series:
         return {}
     lengths = {

@@ -3,14 +3,14 @@
 import numpy as np
 
 from mvpa_core.checks import Floats
-from mvpa_study.figures.bars import DRAWN_ROLES, _facets, _hover, _whiskers, bars_figure
+from mvpa_study.figures.bars import DRAWN_ROLES, bars_figure, facets_of, hover, whiskers
 from mvpa_study.figures.template import PALETTE, Figure, Style, plain
 from mvpa_study.panels import Chart, View
 
 
 def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw one facet per heading, with the dots coloured by group."""
-    facets = _facets(view, chart, style, [column.heading for column in view.having("value")])
+    facets = facets_of(view, chart, style, [column.heading for column in view.having("value")])
     if facets.dense:
         return bars_figure(view, chart, style)
     grouping, labels = view.having("group"), view.having("label")[0].values
@@ -35,8 +35,8 @@ def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
             traces.append(
                 dots
                 | facets.place(facet, rows, part["value"])
-                | _whiskers(facets, part, colour)
-                | _hover(facets, columns, rows)
+                | whiskers(facets, part, colour)
+                | hover(facets, columns, rows)
                 | {"marker": marker | {"color": fills}, "showlegend": False}
             )
             if keyed and not facet:

@@ -141,7 +141,7 @@ def _group(
     name = given.pop("name", "")
     group = Group(name=name, columns=_columns(given.pop("columns", name), outline, patterns))
     if kind is Covariate:
-        group = roles._as_covariate(group, outline, None, scored=scored)
+        group = roles.as_covariate(group, outline, None, scored=scored)
     return kind(**group.model_dump() | given)
 
 

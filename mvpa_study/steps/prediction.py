@@ -8,7 +8,7 @@ from pydantic import Field
 from mvpa_core import DataError
 from mvpa_core.checks import Floats
 from mvpa_core.inference.classification import classify
-from mvpa_core.summaries import medians
+from mvpa_core.summaries import medians, moments
 from mvpa_study.modelling.events import Event
 from mvpa_study.phrases import counted, listed, percent, quoted, short_number
 from mvpa_study.records import Name, Record
@@ -18,6 +18,7 @@ from mvpa_study.tables.table import Table
 
 # A typical value this many of the model's deviations from its mean is on another scale.
 FARTHEST = 6
+FEWEST_FOR_SPREAD = 10
 
 
 class Term(Record):
@@ -44,7 +45,7 @@ class Predict(Step):
 
     @property
     def in_words(self) -> str:
-        return f"Add {quoted(self.name)}, from a PLS model of the dataset {quoted(self.model)}"
+        return f"Add {quoted(self.name)}, from a fixed model fitted earlier to {quoted(self.model)}"
 
     def apply(self, table: Table) -> Change:
         terms = {term.column: term for term in self.terms}
@@ -57,8 +58,10 @@ class Predict(Step):
             self._check_preparation(table, term)
         predicted = np.full(table.outline.n_rows, self.outcome.mean)
         for names, values in table.blocks(list(terms)):
-            for name, typical in zip(names, medians(values), strict=True):
-                self._check_scale(terms[name], typical)
+            counts, _, spreads = moments(values)
+            spreads[counts < FEWEST_FOR_SPREAD] = np.nan
+            for name, typical, spread in zip(names, medians(values), spreads, strict=True):
+                self._check_scale(terms[name], typical, spread)
             values -= [terms[name].mean for name in names]
             predicted += values @ [terms[name].coefficient for name in names]
         facts = derived(table, terms, "predicted") | {"is_score": True}
@@ -90,7 +93,12 @@ class Predict(Step):
             f"({there}). Prepare both datasets in the same way."
         )
 
-    def _check_scale(self, term: Term, typical: float) -> None:
+    def _check_scale(self, term: Term, typical: float, spread: float) -> None:
+        if 0 < spread < term.deviation / FARTHEST:  # a smaller unit hides among the low values
+            raise DataError(
+                f"{quoted(term.column)} has an SD of {short_number(spread)} there, but "
+                f"{short_number(term.deviation)} in the model. Check its unit and scale."
+            )
         if abs(typical - term.mean) > FARTHEST * term.deviation:
             raise DataError(
                 f"{quoted(term.column)} is typically {short_number(typical)} there, but "

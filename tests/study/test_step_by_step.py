@@ -185,6 +185,10 @@ def test_prediction_uses_the_models_own_scaling_or_is_refused(bench):
     ]:
         with pytest.raises(DataError, match=message):
             predict(frame, *steps)
+    bench.upload(train)
+    model = bench.run(PLS, settings, validated=False, n_components=2)
+    with pytest.raises(DataError, match="“c” has an SD of"):
+        predict(new.assign(c=new.c / 88.57))
     bench.upload(train, Scale())
     model = bench.run(PLS, settings, validated=False, n_components=2)
     with pytest.raises(DataError, match="each dataset’s own values"):

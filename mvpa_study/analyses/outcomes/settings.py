@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_study.analyses.role_settings import RoleSettings
-from mvpa_study.analyses.roles import _without_columns
+from mvpa_study.analyses.roles import without_columns
 from mvpa_study.fields import columns_field
 from mvpa_study.phrases import listed
 from mvpa_study.records import Name
@@ -32,8 +32,8 @@ class OutcomesSettings(RoleSettings):
     def with_outcomes_out_of_groups(self) -> Self:
         """A column that becomes an outcome gives up its former role."""
         return self.with_roles(
-            predictors=_without_columns(self.predictors, set(self.outcomes)),
-            covariates=_without_columns(self.covariates, set(self.outcomes)),
+            predictors=without_columns(self.predictors, set(self.outcomes)),
+            covariates=without_columns(self.covariates, set(self.outcomes)),
         )
 
     def check(self, outline: Outline) -> None:
