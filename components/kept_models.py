@@ -5,12 +5,15 @@ from typing import Any
 from dash import ALL, Input, Output, State, callback, dcc, html
 from dash.exceptions import PreventUpdate
 
+from components.analysis_page import KIND
 from components.controls import button, icon_button, pressed
 from components.result_actions import action_row, name_box, on_action
 from components.result_card import part
 from components.session import STUDY, StudyData, edit_study, read_study, study_output
+from mvpa_study.document import Study
 from mvpa_study.jobs.finished import COMPARISON, Finished
 from mvpa_study.passing_on import with_kept_model
+from mvpa_study.phrases import unused_name
 
 KEEP, NAME, LIST = "model-keep", "model-name", "model-list"
 # To the card this is one of its options, so it redraws when the kept models change.
@@ -28,14 +31,25 @@ def kept_models() -> html.Div:
 
 @on_action(KEEP, [Input(KEEP, "n_clicks")], State(NAME, "value"))
 def keep(_study: StudyData, finished: Finished, name: str) -> StudyData:
-    return edit_study(lambda study: with_kept_model(study, finished, name.strip()))
+    def add(study: Study) -> Study:
+        chosen = name.strip()
+        if not (chosen or finished.materials.settings.outcome_columns):  # none to name it after
+            automatic = f"{finished.method.title} of {finished.dataset.name}"
+            chosen = unused_name(automatic, {model.name for model in study.kept})
+        return with_kept_model(study, finished, chosen)
+
+    return edit_study(add)
 
 
 @callback(
-    Output(LIST, "children"), Output(SIGNAL, "value"), Input(STUDY, "data"), State(SIGNAL, "value")
+    Output(LIST, "children"),
+    Output(SIGNAL, "value"),
+    Input(STUDY, "data"),
+    State(SIGNAL, "value"),
+    State(KIND, "data"),
 )
-def list_models(study: StudyData, listed: str) -> tuple[list[Any], str]:
-    kept = read_study(study).kept
+def list_models(study: StudyData, listed: str, kind: str) -> tuple[list[Any], str]:
+    kept = [model for model in read_study(study).kept if kind in model.analyses]
     if (ids := " ".join(model.id for model in kept)) == listed:
         raise PreventUpdate
     chips = [

@@ -3,6 +3,8 @@
 Seconds are estimated from sizes alone, never read from a clock, so every machine refuses the same.
 """
 
+from math import ceil
+
 from mvpa_core.checks import DataError
 from mvpa_core.resampling import Progress
 
@@ -22,10 +24,13 @@ def block_size(values_each: int, seconds_each: float = 0.0) -> int:
     return max(1, int(1 / max(values_each / BLOCK_VALUES, seconds_each / BLOCK_SECONDS)))
 
 
-def refuse_if_too_large(task: str, remedy: str, *, seconds: float = 0, values: int = 0) -> None:
+def refuse_if_too_large(
+    task: str, remedy: str, *, seconds: float = 0, values: int = 0, max_seconds: int = MAX_SECONDS
+) -> None:
     """Refuse work that would take too long, or hold too many numbers at once."""
-    if seconds > MAX_SECONDS:
-        need = f"take about {seconds / 60:,.0f} minutes, and the limit is {MAX_SECONDS // 60}"
+    if seconds > max_seconds:
+        size, unit = (60, "minutes") if max_seconds >= 120 else (1, "seconds")
+        need = f"take about {ceil(seconds / size):,} {unit}, and the limit is {max_seconds // size}"
     elif values > MAX_VALUES:
         need = f"need {values * 8e-6:,.0f} MB of memory, and the limit is {MAX_VALUES * 8e-6:.0f}"
     else:

@@ -3,6 +3,7 @@
 from components.shell import register_tab
 from components.step_page import StepPage
 from mvpa_study.steps import gaps, new_columns, repairs, reshaping, transforms
+from mvpa_study.steps.multiple_imputation import MultipleImputation
 from mvpa_study.steps.recipe import Join
 
 page = StepPage(
@@ -19,6 +20,7 @@ page = StepPage(
         },
         "Gaps and faults": {
             "Fill gaps (impute)": gaps.Impute,
+            "Multiple imputation": MultipleImputation,
             "Drop rows or columns with gaps": gaps.DropGaps,
             "Drop constant or low-variance columns": gaps.DropFlat,
             "Declare codes for “missing”": repairs.MissingCodes,

@@ -1,11 +1,13 @@
 """The PCA tab."""
 
 import re
+from typing import Any
 
-from dash import Input, State, ctx
+from dash import Input, State, ctx, html
 
 from components.analysis_page import FORM, AnalysisPage, advanced
 from components.controls import button
+from components.kept_models import kept_models
 from components.notices import tell
 from components.result_actions import action_row, name_box, on_action
 from components.role_editor import role_editor
@@ -14,8 +16,9 @@ from components.session import StudyData, active_dataset, edit_recipe
 from components.settings_form import settings_fields
 from components.shell import register_tab
 from mvpa_core import DataError
-from mvpa_study.analyses.pca import PCA
-from mvpa_study.jobs.finished import Finished
+from mvpa_study.analyses.pca import PCA, PCASettings
+from mvpa_study.analyses.pca.settings import LEVELS
+from mvpa_study.jobs.finished import COMPARISON, Finished
 from mvpa_study.passing_on import principal_scores_step, with_result_step
 
 APPEND, REPLACE, WHICH = "pca-append", "pca-replace", "pca-which"
@@ -32,6 +35,10 @@ def typed_components(text: str, most: int) -> list[int]:
 
 @on_action(APPEND, [Input(APPEND, "n_clicks"), Input(REPLACE, "n_clicks")], State(WHICH, "value"))
 def add_scores(study: StudyData, finished: Finished, which: str) -> StudyData:
+    if finished.materials.settings.nonlinear:
+        raise DataError(
+            "Only the scores of a linear PCA can be added as a step. Download these from “Scores”."
+        )
     numbers = typed_components(which, len(finished.materials.arrays["explained"]))
     step = principal_scores_step(
         active_dataset(study), finished, numbers, replace=ctx.triggered_id == REPLACE
@@ -41,16 +48,32 @@ def add_scores(study: StudyData, finished: Finished, which: str) -> StudyData:
     return saved
 
 
+def form(settings: PCASettings) -> list[Any]:
+    def fold(title: str, *names: str, is_open: bool = False) -> html.Details:
+        fields = settings_fields(FORM, settings, names)
+        return html.Details([html.Summary(title), *fields], className="fold", open=is_open)
+
+    return [
+        *role_editor(settings),
+        *settings_fields(FORM, settings, ["standardize", "keep", "permute", "bootstrap"]),
+        fold(
+            "Nonlinear PCA", "nonlinear", *LEVELS, "order", "degree", "knots", "n_starts",
+            is_open=settings.nonlinear,
+        ),
+        fold(
+            "Test and bootstrap options", "n_permutations", "scheme", "adjust", "n_resamples",
+            "interval", "balanced", "confidence", "seed",
+        ),
+        advanced(settings, ["cutoff", "compare_by", "salient", "n_components", "rescale_net"]),
+    ]  # fmt: skip
+
+
 page = AnalysisPage(
     PCA,
     title="PCA",
     purpose="Which variables vary together, and which rows stand apart?",
     next_step="Press Run to use all numeric columns, or choose variables on the left first.",
-    form=lambda settings: [
-        *role_editor(settings),
-        *settings_fields(FORM, settings, ["standardize"]),
-        advanced(settings, ["n_components", "rescale_net"]),
-    ],
+    form=form,
     footers={
         "scree": action_row(
             APPEND,
@@ -59,6 +82,7 @@ page = AnalysisPage(
             button("Replace the variables with them", id=REPLACE),
         ),
         "scores": row_selection("scores"),
+        COMPARISON: kept_models(),
     },
 )
 register_tab(page.title, "/pca", page.layout, section="Explore", symbol="bullseye", order=50)

@@ -1,7 +1,8 @@
 """How much the components depend on the values that were imputed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,6 +26,13 @@ OMITS_UNCERTAINTY = (
 )
 
 
+class Tables(Protocol):
+    """A list of tables, or anything that knows their number and yields them once."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[ArrayLike]: ...
+
+
 @dataclass(frozen=True)
 class ImputationStability:
     """working_* describes the working table, and pooled_* the mean correlation matrix.
@@ -46,7 +54,7 @@ class ImputationStability:
 
 def imputation_stability(
     working: ArrayLike,
-    completed: Sequence[ArrayLike],
+    completed: Tables,
     n_components: int,
     *,
     level: float = 0.95,
@@ -82,8 +90,8 @@ def imputation_stability(
 
     total = np.zeros((n_features, n_features))
     explained, loadings = np.empty((n_tables, k)), np.empty((n_tables, n_features, k))
-    for (number,) in chunks(range(n_tables), 1, progress):
-        filled = as_complete(completed[number], names)
+    for (number,), one in zip(chunks(range(n_tables), 1, progress), completed, strict=True):
+        filled = as_complete(one, names)
         if filled.shape != table.shape:
             raise DataError(f"Imputation {number + 1} differs in size from the working table.")
         if isinstance(refits, NonlinearRefits):

@@ -3,7 +3,7 @@
 from mvpa_core.missing.imputation import impute
 from mvpa_core.missing.jamshidian_jalal import JamshidianJalalTest, jamshidian_jalal_test
 from mvpa_core.missing.little import LittleTest, little_test
-from mvpa_core.missing.patterns import MissingPatterns, missing_patterns
+from mvpa_core.missing.patterns import MissingPatterns, missing_patterns, patterns_of
 from mvpa_core.missing.pooling import Imputations
 
 __all__ = [
@@ -15,4 +15,5 @@ __all__ = [
     "jamshidian_jalal_test",
     "little_test",
     "missing_patterns",
+    "patterns_of",
 ]

@@ -31,7 +31,9 @@ class Target:
 class Chains:
     """The design is (n_terms, n_samples): an intercept, standardized columns and dummies."""
 
-    def __init__(self, table: Floats, is_nominal: Mask, predicts: Mask, n_visits: int) -> None:
+    def __init__(
+        self, table: Floats, is_nominal: Mask, predicts: Mask, n_visits: int, max_seconds: int
+    ) -> None:
         """n_visits is how often each incomplete column will be imputed, over all chains."""
         self.table, missing = table, np.isnan(table)
         standardized = standardize_observed(table)
@@ -54,7 +56,7 @@ class Chains:
             )
             for j in np.flatnonzero(missing.any(axis=0)).tolist()
         ]
-        self._check_size(n_visits)
+        self._check_size(n_visits, max_seconds)
         self.is_crowded = np.zeros(table.shape[1], dtype=bool)
         self.predictors = {target.column: self._predictors(target) for target in self.targets}
 
@@ -102,7 +104,7 @@ class Chains:
             others = others[np.argsort(-strength, kind="stable")[:n_kept]]
         return np.append(0, others)
 
-    def _check_size(self, n_visits: int) -> None:
+    def _check_size(self, n_visits: int, max_seconds: int) -> None:
         seconds = 0.0
         for target in self.targets:
             size = min(len(self.candidates), len(target.observed))
@@ -115,6 +117,7 @@ class Chains:
             "Use fewer variables or imputations.",
             seconds=n_visits * seconds,
             values=len(self.design) ** 2,
+            max_seconds=max_seconds,
         )
 
 

@@ -12,7 +12,7 @@ from mvpa_core.missing.chains import Chains
 from mvpa_core.missing.patterns import rows_with_values
 from mvpa_core.missing.pooling import Imputations
 from mvpa_core.resampling import Progress, Seed
-from mvpa_core.workload import refuse_if_too_large
+from mvpa_core.workload import MAX_SECONDS, refuse_if_too_large
 
 MOST_CATEGORIES = 100
 
@@ -26,6 +26,7 @@ def impute(
     nominal: Iterable[int] = (),
     ordinal: Iterable[int] = (),
     not_predictors: Iterable[int] = (),
+    max_seconds: int = MAX_SECONDS,
     names: Names = None,
     rng: Seed = None,
     progress: Progress | None = None,
@@ -34,7 +35,8 @@ def impute(
 
     nominal, ordinal and not_predictors list column numbers. Ordinal columns are modelled as
     numbers, but pooled as categories. not_predictors are imputed too, but inform no other column:
-    list an outcome there to keep it out of the imputed predictors.
+    list an outcome there to keep it out of the imputed predictors. Work that its size predicts
+    to take over max_seconds is refused.
     """
     n_chains = as_count(n_imputations, "The number of imputations", minimum=1)
     n_sweeps = as_count(n_sweeps, "The number of sweeps", minimum=1)
@@ -55,7 +57,7 @@ def impute(
 
     values = np.empty((n_chains, len(rows)))
     if len(rows):
-        chains = Chains(table, is_nominal, predicts, n_chains * n_sweeps)
+        chains = Chains(table, is_nominal, predicts, n_chains * n_sweeps, max_seconds)
         visits = chains.visits(n_sweeps)
         runs = (
             chains.run(imputed, visits, n_donors, random)

@@ -27,10 +27,14 @@ class MissingPatterns:
 
 def missing_patterns(X: ArrayLike) -> MissingPatterns:
     """Count the NaN cells of X (n_samples, n_features)."""
-    missing = np.isnan(as_incomplete(X, None))
+    return patterns_of(np.isnan(as_incomplete(X, None)))
+
+
+def patterns_of(missing: Mask) -> MissingPatterns:
+    """Count the marked cells of (n_samples, n_features)."""
+    packed = np.ascontiguousarray(np.packbits(missing, axis=1))
     _, first, inverse, counts = np.unique(
-        np.packbits(missing, axis=1),
-        axis=0,
+        packed.view(f"V{packed.shape[1]}"),  # a row as one value sorts far faster than by axis
         return_index=True,
         return_inverse=True,
         return_counts=True,

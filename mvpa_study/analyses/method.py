@@ -26,6 +26,25 @@ class Settings(Record):
         """Raise DataError unless these settings can be run on such a table."""
         raise NotImplementedError
 
+    @property
+    def outcome_columns(self) -> list[str]:
+        """The columns that are modelled, which multiple imputation must neither fill nor use.
+
+        Override this where they are not all in a field called outcome or outcomes.
+        """
+        found: list[str] = []
+        for value in (getattr(self, name, None) for name in ("outcome", "outcomes")):
+            for item in filter(None, value if isinstance(value, tuple) else [value]):
+                found += named_columns(item) if isinstance(item, Record) else [item]
+        return found
+
+    def completed(self, outline: Outline) -> Self:
+        """Return these settings with any blank that means "all columns" written out."""
+        return self
+
+    def columns_in_use(self, outline: Outline) -> list[str]:
+        return list(dict.fromkeys(named_columns(self.completed(outline))))
+
     def carried_over(self, outline: Outline) -> Self | None:
         """Return the settings to start from on another table, or None if they do not fit it."""
         return self if outline.by_name.keys() >= set(named_columns(self)) else None

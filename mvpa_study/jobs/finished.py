@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from mvpa_study.analyses import METHODS
+from mvpa_study.analyses.imputed_data import analysed_table
 from mvpa_study.analyses.method import Materials, Method
 from mvpa_study.document import Dataset
 from mvpa_study.jobs.job import Job, Request
@@ -43,7 +44,7 @@ class Finished:
         return Materials(
             load_arrays(self.workspace.job_folder(self.job)),
             self.method.settings_of(self.dataset),
-            lambda: self.workspace.table(self.dataset),
+            lambda: analysed_table(self.method, self.dataset, self.workspace.table),
             self._kept,
         )
 
@@ -65,7 +66,11 @@ class Finished:
         )
 
     def _kept(self) -> dict[str, Materials[Any]]:
-        jobs = {model.name: run.job for model in self.workspace.load().kept for run in model.runs}
+        jobs = {
+            model.name: run.job
+            for model in self.workspace.load().kept
+            for run in model.analysis(self.request.kind).runs
+        }
         return {
             name: self.materials if job == self.job else Finished(self.workspace, job).materials
             for name, job in jobs.items()

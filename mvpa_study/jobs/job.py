@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 
 from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
+from mvpa_study.analyses.imputed_data import analysed_table, with_imputation_disclosed
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.document import Dataset
 from mvpa_study.faults import explain_fault
@@ -97,9 +98,9 @@ class Job:
             progress(0.0, "Loading the data")
             request = self.request()
             method, dataset = METHODS[request.kind], request.dataset
-            findings = method.run(
-                self.workspace.table(dataset), method.settings_of(dataset), progress
-            )
+            table = analysed_table(method, dataset, self.workspace.table)
+            findings = method.run(table, method.settings_of(dataset), progress)
+            findings = with_imputation_disclosed(findings, table)
             label = dataset.name + (" (simulated data)" if dataset.source.simulated else "")
             settings = [("Data", label), *dataset.in_words[1:], *findings.settings]
             if not self.is_cancelled:

@@ -109,4 +109,8 @@ def derived(
     origin = fingerprint(*(text for c in columns for text in (c.name, *c.preparation)))
     digest = fingerprint(origin, *(f"{v:.12g}" for part in learned for v in np.ravel(part)))
     cautions = (column.caution for column in columns if column.caution)
-    return {"preparation": (f"{action} #{digest[:8]}",), "caution": next(cautions, None)}
+    return {
+        "preparation": (f"{action} #{digest[:8]}",),
+        "caution": next(cautions, None),
+        "sources": tuple(sources) if table.outline.is_imputed else (),
+    }

@@ -21,6 +21,8 @@ from mvpa_study.steps import (
     subsets,
     transforms,
 )
+from mvpa_study.steps.lineage import links_of
+from mvpa_study.steps.multiple_imputation import MultipleImputation
 from mvpa_study.steps.step import Step
 from mvpa_study.tables.options import ReadOptions
 from mvpa_study.tables.outline import Applied
@@ -67,6 +69,7 @@ AnyStep: TypeAlias = Annotated[
     | repairs.RealCodes
     | repairs.RepeatedIds
     | gaps.Impute
+    | MultipleImputation
     | gaps.DropGaps
     | gaps.DropFlat
     | new_columns.Encode
@@ -130,7 +133,10 @@ def apply_step(table: Table, step: Step, load: Loader | None = None) -> Table:
         other.outline.check_complete()
         changed, effect = reshaping.joined(table, other, step.name, matched_only=step.keep != "all")
     outline = changed.outline
-    done = Applied(effect=effect, n_rows=outline.n_rows, n_columns=len(outline.columns))
+    links = links_of(step, table.outline, outline) if table.outline.is_imputed else ()
+    done = Applied(
+        effect=effect, n_rows=outline.n_rows, n_columns=len(outline.columns), links=links
+    )
     return replace(changed, outline=outline.changed(applied=(*outline.applied, done)))
 
 

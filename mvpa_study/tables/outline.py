@@ -40,6 +40,8 @@ class ColumnInfo(Record):
     preparation: tuple[str, ...] = ()
     is_score: bool = False  # of a model, and so no measurement
     original_deviation: float | None = None  # of a net column, before covariates were taken out
+    # The columns that the latest step computed it from. Applied.links keeps this for later.
+    sources: tuple[str, ...] = Field(default=(), exclude=True)
 
     @property
     def full_caution(self) -> str:
@@ -55,12 +57,20 @@ class Note(Record):
     doubtful: bool = False
 
 
+class Link(Record):
+    """Each of the columns made was computed from all of the sources."""
+
+    made: tuple[str, ...]
+    sources: tuple[str, ...]
+
+
 class Applied(Record):
-    """What a step did."""
+    """What a step did. links are recorded only after a multiple imputation."""
 
     effect: str
     n_rows: int
     n_columns: int
+    links: tuple[Link, ...] = ()
 
 
 class Outline(Record):
@@ -73,6 +83,7 @@ class Outline(Record):
     repeated_names: tuple[str, ...] = ()  # the later columns, as they were numbered
     grouping: str | None = None  # the id column, once its repeats are known to be visits
     applied: tuple[Applied, ...] = ()
+    is_imputed: bool = False  # by multiple imputation
     halt: str | None = None  # why the step after the applied ones cannot be taken
 
     @cached_property

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mvpa_study.analyses.inspect.correlations import correlation_panels
+from mvpa_study.analyses.inspect.gap_patterns import pattern_panels
+from mvpa_study.analyses.inspect.gap_tests import gap_tests
 from mvpa_study.analyses.inspect.gaps import gap_panels
 from mvpa_study.analyses.inspect.settings import InspectSettings
 from mvpa_study.analyses.method import Report, silently
@@ -21,13 +23,18 @@ def inspect_table(table: Table, settings: InspectSettings, report: Report = sile
     names, groups = settings.variables(outline), groups_of(table, settings.by)
     numeric = [name for name in names if outline.column(name).kind == "number"]
     categories = [name for name in names if outline.column(name).kind == "category"]
+    tests = gap_tests(table, numeric, report, even_if_slow=settings.always_test_gaps)
     makers: dict[str, Callable[[], Sequence[Panel | None]]] = {
         "Summarizing": lambda: [
             statistics_panel(table, numeric, groups),
             category_panel(table, [name for name in categories if name != settings.by], groups),
         ],
         "Drawing distributions": lambda: distribution_panels(table, numeric, groups),
-        "Mapping gaps": lambda: gap_panels(table, names),
+        "Mapping gaps": lambda: [
+            *gap_panels(table, names),
+            *pattern_panels(table, names),
+            tests.panel,
+        ],
         "Correlating": lambda: correlation_panels(table, numeric, settings),
     }
     panels = []
@@ -59,6 +66,7 @@ def inspect_table(table: Table, settings: InspectSettings, report: Report = sile
             ),
         ),
         summary=(),
+        methods=tests.methods,
         cautions=(*filter(None, cautions), *outline.cautions(names)),
         settings=tuple(settings.in_words()),
         panels=tuple(panels),

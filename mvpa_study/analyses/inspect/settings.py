@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from mvpa_core import DataError
 from mvpa_study.analyses.method import Settings
 from mvpa_study.fields import choice_field, column_field, columns_field, named_columns, rows_field
@@ -27,6 +29,11 @@ class InspectSettings(Settings):
     )
     target: Name | None = column_field("Correlate variables with", "numbers", blank="The first")
     target_row: str | None = rows_field("Correlate rows with", None, blank="The first")
+    always_test_gaps: bool = Field(
+        default=False,
+        title="Test gaps even if slow",
+        description="Off tests whether gaps are random only where that takes a moment.",
+    )
 
     def check(self, outline: Outline) -> None:
         for name in named_columns(self):

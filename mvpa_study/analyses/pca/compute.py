@@ -1,61 +1,203 @@
-"""The settings of a PCA, and running it."""
+"""Running a PCA, with the tests and checks of stability that its settings ask for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any
 
-from pydantic import Field
+import numpy as np
 
 from mvpa_core import PCA, DataError, pca
+from mvpa_core.checks import Floats
+from mvpa_core.components import (
+    ImputationStability,
+    LoadingTests,
+    NonlinearPCA,
+    PCABootstrap,
+    VarianceTest,
+    bootstrap_pca,
+    imputation_stability,
+    nonlinear_pca,
+    permute_loadings,
+    permute_variance,
+)
+from mvpa_core.resampling import Progress
+from mvpa_study.analyses.imputed_data import Imputation, ImputedTable
 from mvpa_study.analyses.method import Report, silently
-from mvpa_study.analyses.pls.settings import RESCALE_NET, STANDARDIZE
-from mvpa_study.analyses.role_settings import RoleName, RoleSettings, RoleText
-from mvpa_study.modelling.prepared import Prepared
+from mvpa_study.analyses.pca.settings import MOST_RETAINED, PCASettings
+from mvpa_study.analyses.pca.subgroups import Subgroups, fit_subgroups
+from mvpa_study.analyses.pca.variables import Variables, variables_of
+from mvpa_study.phrases import counted
 from mvpa_study.tables.table import Table
 
-FEWEST_ROWS = 4
+USUALLY_RETAINED = 3
 
 
-class PCASettings(RoleSettings):
-    ROLES: ClassVar[dict[RoleName, RoleText]] = {
-        "predictors": RoleText("Variables", "With none chosen, all numbers are used."),
-        "covariates": RoleText(
-            "Adjust for", "Optional. Taken out of every variable first.", offer="variables"
-        ),
-    }
+@dataclass(frozen=True)
+class Retained:
+    """The components that are kept, and the evidence on them. loadings is (n_variables, count)."""
 
-    n_components: int = Field(
-        default=10, ge=2, le=50, title="Components", description="How many to compute and show."
-    )
-    standardize: bool = STANDARDIZE
-    rescale_net: bool = RESCALE_NET
+    loadings: Floats
+    variance_test: VarianceTest | None
+    loading_tests: LoadingTests | None
+    bootstrap: PCABootstrap | None
+    imputations: ImputationStability | None
+    subgroups: Subgroups | None
+    notes: list[str]
 
-    def in_words(self) -> list[tuple[str, str]]:
-        once = "Standardized" + " once, before adjustment" * bool(self.covariates)
-        return [*self.roles_in_words(), ("Scaling", once if self.standardize else "Centred")]
+    @property
+    def count(self) -> int:
+        return self.loadings.shape[1]
+
+    @property
+    def names(self) -> list[str]:
+        return component_names(self.count)
 
 
 @dataclass(frozen=True)
 class PCAResult:
+    """In a nonlinear PCA, fit is that of the transformed variables. A plain one retains nothing."""
+
     settings: PCASettings
-    prepared: Prepared
+    variables: Variables
     fit: PCA
     row_labels: list[str]
+    scaling: NonlinearPCA | None
+    retained: Retained | None
+
+
+def component_names(count: int) -> list[str]:
+    return [f"PC{number}" for number in range(1, count + 1)]
 
 
 def analyse_pca(table: Table, settings: PCASettings, report: Report = silently) -> PCAResult:
     settings.check(table.outline)
     settings = settings.completed(table.outline)
-    prepared = Prepared(
-        table,
-        None,
-        settings.predictor_columns,
-        settings.covariates,
-        standardize=settings.standardize,
-        rescale_net=settings.rescale_net,
-        fewest_rows=FEWEST_ROWS,
-    )
-    if len(prepared.predictors) < 2:
-        raise DataError("A PCA needs at least two variables that vary.")
-    report(0.3, "Finding the components")
-    fit = pca(prepared.net_predictors(), standardize=False, n_components=settings.n_components)
-    return PCAResult(settings, prepared, fit, table.row_names.labels(prepared.sample.rows))
+    variables = variables_of(table, settings)
+    run = _Run(table, settings, variables, report)
+    report(0.0, "Finding the components")
+    scaling = run.scaling()
+    values = scaling.transformed if scaling else variables.values
+    wanted = len(scaling.explained) if scaling else max(settings.n_components, settings.keep or 0)
+    fit = pca(values, standardize=False, n_components=wanted)
+    plain = settings.is_plain and not run.imputation
+    labels = table.row_names.labels(variables.sample.rows)
+    retained = None if plain else run.retained(fit, values)
+    return PCAResult(settings, variables, fit, labels, scaling, retained)
+
+
+class _Run:
+    """The slow parts of one run, under one progress bar."""
+
+    def __init__(
+        self, table: Table, settings: PCASettings, variables: Variables, report: Report
+    ) -> None:
+        self.table, self.settings, self.variables, self.report = table, settings, variables, report
+        self.imputation = _imputation_behind(table)
+        self.tests_loadings = settings.permute and settings.scheme != "none"
+        parts = (settings.nonlinear, settings.permute, self.tests_loadings, settings.bootstrap)
+        self.n_stages, self.n_started = sum(parts) + 2 * bool(self.imputation), 0
+        self.options: dict[str, Any] = {
+            "level": settings.confidence / 100,
+            "standardize": variables.standardize,
+            "levels": variables.levels,
+            "n_starts": settings.n_starts,
+            "names": variables.names,
+            "rng": settings.seed,
+        }
+
+    def scaling(self) -> NonlinearPCA | None:
+        values, levels, settings = self.variables.values, self.variables.levels, self.settings
+        if levels is None:
+            return None
+        return nonlinear_pca(
+            values, levels, settings.keep or min(USUALLY_RETAINED, min(values.shape) - 1),
+            n_starts=settings.n_starts, names=self.variables.names, rng=settings.seed,
+            progress=self._stage("Scaling the variables"),
+        )  # fmt: skip
+
+    def retained(self, fit: PCA, decomposed: Floats) -> Retained:
+        settings, values, notes = self.settings, self.variables.values, list[str]()
+        n_found = len(fit.explained)
+        if (settings.keep or 0) > n_found:
+            raise DataError(f"The data have only {counted(n_found, 'component')}. Keep fewer.")
+        testing: dict[str, Any] = self.options | {
+            "n_permutations": settings.n_permutations,
+            "adjust": settings.adjust,
+        }
+        variance_test = loading_tests = bootstrap = stability = None
+        count = settings.keep or min(USUALLY_RETAINED, n_found)
+        if settings.permute:
+            progress = self._stage("Testing the components by permutation")
+            variance_test = permute_variance(values, n_found, **testing, progress=progress)
+            if not (settings.keep or settings.nonlinear):  # a scaling holds for its own count only
+                count = min(max(variance_test.suggested, 1), MOST_RETAINED)
+        subgroups = fit_subgroups(
+            self.table, settings.compare_by, self.variables, decomposed, count
+        )
+        if settings.permute and settings.scheme != "none":
+            progress = self._stage("Testing the loadings by permutation")
+            loading_tests = permute_loadings(
+                values, count, scheme=settings.scheme, **testing, progress=progress
+            )
+        if settings.bootstrap:
+            bootstrap = bootstrap_pca(
+                values, count,
+                n_resamples=settings.n_resamples, interval=settings.interval,
+                balanced=settings.balanced, cutoff=settings.salient, **self.options,
+                progress=self._stage("Resampling the rows"),
+            )  # fmt: skip
+        if self.imputation:
+            try:
+                stability = self._stability(self.imputation, count)
+            except DataError as problem:  # the PCA itself still stands
+                notes.append(f"The stability across imputations is not shown. {problem}")
+        parts = (variance_test, loading_tests, bootstrap, stability, subgroups)
+        notes += [note for part in parts if part for note in part.notes]
+        loadings = fit.standardized_loadings[:, :count]
+        return Retained(loadings, *parts, notes)
+
+    def _stability(self, imputation: Imputation, count: int) -> ImputationStability:
+        tables = imputation.completions(self._stage("Drawing the imputations"))
+        completed = _Completed(self._values_in(tables), imputation.step.imputations)
+        return imputation_stability(
+            self.variables.values, completed, count,
+            cutoff=self.settings.salient, **self.options,
+            progress=self._stage("Comparing the imputations"),
+        )  # fmt: skip
+
+    def _values_in(self, tables: Iterator[Table]) -> Iterator[Floats]:
+        rows = self.table.row_numbers[self.variables.sample.rows]
+        for table in tables:
+            found = variables_of(table, self.settings)
+            same_rows = np.array_equal(table.row_numbers[found.sample.rows], rows)
+            if not same_rows or found.names != self.variables.names:
+                raise DataError(
+                    "A later step keeps other rows or columns in each. Filter before you impute."
+                )
+            yield found.values
+
+    def _stage(self, task: str) -> Progress:
+        before, self.n_started = self.n_started, self.n_started + 1
+        return lambda done, planned: self.report((before + done / planned) / self.n_stages, task)
+
+
+@dataclass(frozen=True)
+class _Completed:
+    """Tables that are made only as they are read, since all of them may not fit in memory."""
+
+    tables: Iterator[Floats]
+    count: int
+
+    def __iter__(self) -> Iterator[Floats]:
+        return self.tables
+
+    def __len__(self) -> int:
+        return self.count
+
+
+def _imputation_behind(table: Table) -> Imputation | None:
+    if not isinstance(table, ImputedTable):
+        return None
+    outline = table.imputation.before.outline
+    filled = any(outline.column(name).n_missing for name in table.imputation.inputs)
+    return table.imputation if filled else None

@@ -1,11 +1,13 @@
 """The panels of a PCA, in reading order."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from mvpa_study.analyses import method_text
-from mvpa_study.analyses.pca.compute import PCAResult
+from mvpa_study.analyses.pca import loading_panels, similarity, variance_panels, wording
+from mvpa_study.analyses.pca.compute import PCAResult, Retained, component_names
+from mvpa_study.analyses.pca.scaling_panels import scaling_arrays, scaling_panels
 from mvpa_study.analyses.pca.views import BAR_KINDS, LOADING_KINDS, NO_COLOUR
 from mvpa_study.panels import (
     Chart,
@@ -21,11 +23,51 @@ from mvpa_study.phrases import counted, listed, number, percent
 
 
 def pca_findings(result: PCAResult) -> Findings:
-    fit, prepared, settings = result.fit, result.prepared, result.settings
-    variables = [prepared.variables[index] for index in prepared.predictors]
-    names = [f"PC{index + 1}" for index in range(len(fit.explained))]
-    adjusted = bool(settings.covariates) or prepared.is_net
-    whole = "the variance that adjustment leaves" if adjusted else "the variance"
+    whole = (
+        "the variance that adjustment leaves" if result.variables.is_adjusted else "the variance"
+    )
+    whole = "the transformed variance" if result.scaling else whole
+    findings, retained = _plain_findings(result, whole), result.retained
+    if retained is None:
+        return findings
+    scree, *others = findings.panels
+    scaled = scaling_arrays(result, result.scaling) if result.scaling else {}
+    return findings.changed(
+        summary=(*findings.summary, *wording.summary(result, retained, whole)),
+        cautions=tuple(dict.fromkeys([*findings.cautions, *wording.cautions(result, retained)])),
+        methods=(*findings.methods, *wording.methods(result, retained)),
+        panels=(scree, *_retained_panels(result, retained), *others, similarity.KEPT_PANEL),
+        arrays=findings.arrays | scaled | {"retained": retained.loadings},
+    )
+
+
+def _retained_panels(result: PCAResult, retained: Retained) -> Iterator[Panel]:
+    confidence = result.settings.confidence
+    if retained.variance_test:
+        yield variance_panels.vaf_panel(retained.variance_test, confidence)
+    yield from loading_panels.syndromic_panels(result, retained)
+    yield loading_panels.heatmap_panel(result, retained)
+    yield from loading_panels.barmap_panels(result, retained)
+    if imputed := retained.imputations:
+        yield variance_panels.imputed_vaf_panel(imputed, confidence)
+        title, between = "Similarity across imputations", "each pair of imputations"
+        yield similarity.spread_panel(
+            "similarity-imputed", title, imputed.similarity, between, confidence
+        )
+    if boot := retained.bootstrap:
+        title, between = "Similarity across resamples", "each resample and of the data"
+        yield similarity.spread_panel(
+            "similarity-bootstrap", title, boot.similarity, between, confidence
+        )
+    if retained.subgroups:
+        yield similarity.subgroup_panel(retained.subgroups, result.settings)
+    if result.scaling:
+        yield from scaling_panels(result, result.scaling)
+
+
+def _plain_findings(result: PCAResult, whole: str) -> Findings:
+    fit, prepared, settings = result.fit, result.variables, result.settings
+    variables, names = prepared.names, component_names(len(fit.explained))
     leading = np.argsort(-np.abs(fit.standardized_loadings[:, 0]), kind="stable")[:3]
     closest = listed(
         f"{variables[i]} ({number(fit.standardized_loadings[i, 0], '.2f')})" for i in leading
@@ -35,11 +77,11 @@ def pca_findings(result: PCAResult) -> Findings:
         f"PC1 holds {percent(fit.explained[0])} of {whole} in {len(variables):,} variables, and "
         f"correlates most with {closest}.",
     ]
-    if len(names) < min(settings.n_components, len(variables)):
+    if not result.scaling and len(names) < min(settings.n_components, len(variables)):
         summary.append(f"The data have only {counted(len(names), 'component')}.")
     group_of, covariates = settings.group_of, [each.in_words for each in settings.covariates]
     return Findings(
-        title="Principal components",
+        title="Nonlinear principal components" if result.scaling else "Principal components",
         headlines=(
             Headline(value=f"{prepared.sample.n_used:,}", label="rows analysed"),
             *(
@@ -56,7 +98,7 @@ def pca_findings(result: PCAResult) -> Findings:
             method_text.sample_text(
                 prepared.sample,
                 standardize=settings.standardize,
-                keeps_net_scale=adjusted and not settings.rescale_net,
+                keeps_net_scale=not prepared.standardize,
             ),
         ),
         settings=tuple(settings.in_words()),

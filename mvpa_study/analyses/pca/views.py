@@ -8,7 +8,9 @@ import numpy as np
 from mvpa_core.checks import Floats
 from mvpa_study.analyses.covariate_panels import variance_view
 from mvpa_study.analyses.method import Materials
-from mvpa_study.analyses.pca.compute import PCASettings
+from mvpa_study.analyses.pca.scaling_panels import categories_view, transformation_view
+from mvpa_study.analyses.pca.settings import PCASettings
+from mvpa_study.analyses.pca.similarity import kept_view
 from mvpa_study.figures.scatter import MOST_POINTS
 from mvpa_study.figures.template import MUTED, PALETTE
 from mvpa_study.panels import Chart, Column, Scatter, View, number_column, text_column
@@ -130,6 +132,9 @@ VIEWS: dict[str, Callable[..., View]] = {
     "biplot": biplot_view,
     "component": component_view,
     "variance": shares_view,
+    "categories": categories_view,
+    "transformation": transformation_view,
+    "comparison": kept_view,
 }
 
 

@@ -1,0 +1,209 @@
+"""The settings of a PCA. Whatever is slow is off until the user turns it on."""
+
+from collections import Counter
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, field_validator
+
+from mvpa_core import DataError
+from mvpa_core.components import Adjustment
+from mvpa_core.components.levels import DEFAULT_DEGREE, DEFAULT_KNOTS
+from mvpa_core.components.similarity import SALIENT
+from mvpa_study.analyses.pls.settings import RESCALE_NET, STANDARDIZE
+from mvpa_study.analyses.role_settings import RoleName, RoleSettings, RoleText
+from mvpa_study.fields import choice_field, column_field, columns_field
+from mvpa_study.phrases import counted, listed, quoted
+from mvpa_study.records import Name
+from mvpa_study.tables.groups import Group
+from mvpa_study.tables.outline import Outline
+
+MOST_RETAINED = 12
+LEVELS = ("nominal", "ordinal", "numeric", "monotone", "spline")
+SCHEMES = {
+    "permV": "One variable at a time (permV)",
+    "permD": "All variables at once (permD)",
+    "none": "Do not test loadings",
+}
+ADJUSTMENTS = {
+    "bh": "Benjamini-Hochberg",
+    "by": "Benjamini-Yekutieli",
+    "holm": "Holm",
+    "hochberg": "Hochberg",
+    "bonferroni": "Bonferroni",
+    "none": "None",
+}
+INTERVALS = {"bca": "BCa", "percentile": "Percentile"}
+
+
+def _switch(title: str, description: str) -> Any:
+    return Field(default=False, title=title, description=description)
+
+
+def _count(title: str, default: int, least: int, most: int, description: str) -> Any:
+    return Field(default=default, ge=least, le=most, title=title, description=description)
+
+
+def _level(title: str, description: str, blank: str = "As suggested") -> Any:
+    return columns_field(title, "variables", description, blank=blank)
+
+
+class PCASettings(RoleSettings):
+    ROLES: ClassVar[dict[RoleName, RoleText]] = {
+        "predictors": RoleText(
+            "Variables", "With none chosen, all numbers are used.", offer="variables"
+        ),
+        "covariates": RoleText(
+            "Adjust for", "Optional. Taken out of every variable first.", offer="variables"
+        ),
+    }
+
+    n_components: int = _count("Components", 10, 2, 50, "How many to compute and show.")
+    standardize: bool = STANDARDIZE
+    rescale_net: bool = RESCALE_NET
+
+    keep: int | None = Field(
+        default=None,
+        ge=1,
+        le=MOST_RETAINED,
+        title="Keep and plot",
+        description="How many components get syndromic plots. Automatic follows the tests.",
+    )
+    permute: bool = _switch("Permutation tests", "Which components and loadings beat chance?")
+    bootstrap: bool = _switch("Bootstrap", "How much would loadings change in a new sample?")
+    cutoff: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
+        default=(0.4,),
+        max_length=MOST_RETAINED,
+        title="Smallest loading to draw",
+        description="One number, or one for each component, such as 0.45; 0.3.",
+    )
+    compare_by: Name | None = column_field(
+        "Compare subgroups", "variables", "Are the components alike in each?", blank="No subgroups"
+    )
+    salient: float = Field(
+        default=SALIENT,
+        ge=0,
+        le=1,
+        title="Cutoff for Cattell’s s",
+        description="That index of similarity ignores smaller loadings.",
+    )
+
+    n_permutations: int = _count("Permutations", 1000, 19, 100_000, "More give finer p-values.")
+    scheme: Literal["permV", "permD", "none"] = choice_field(
+        "To test loadings, shuffle", SCHEMES, "permV is the more exacting, and the slower."
+    )
+    adjust: Adjustment = choice_field("Adjust p-values", ADJUSTMENTS, "For the number of tests.")
+    n_resamples: int = _count("Resamples", 1000, 20, 100_000, "More give steadier intervals.")
+    interval: Literal["bca", "percentile"] = choice_field(
+        "Intervals", INTERVALS, "BCa corrects for bias and skew."
+    )
+    balanced: bool = _switch("Balanced resampling", "Uses every row equally often in all.")
+    confidence: float = Field(
+        default=95, ge=50, le=99.9, title="Confidence (%)", description="Of intervals and tests."
+    )
+    seed: int = _count("Seed", 1, 0, 2**32 - 1, "The same seed gives the same result.")
+
+    nonlinear: bool = _switch(
+        "Optimal scaling", "Finds the best scale for each category, grade or curve."
+    )
+    nominal: tuple[Name, ...] = _level("Nominal", "Categories without order. Suggested for text.")
+    ordinal: tuple[Name, ...] = _level(
+        "Ordinal", "Grades. Suggested for 3 to 10 different numbers."
+    )
+    numeric: tuple[Name, ...] = _level("Numeric", "Left as they are. Suggested for other numbers.")
+    monotone: tuple[Name, ...] = _level("Rising curve", "A spline that keeps the order.", "None")
+    spline: tuple[Name, ...] = _level("Free curve", "A spline that may rise and fall.", "None")
+    order: str = Field(
+        default="",
+        max_length=2000,
+        title="Order of ordinal text",
+        description="From low to high, such as none; mild; severe.",
+    )
+    degree: int = _count("Degree of curves", DEFAULT_DEGREE, 1, 9, "2 is quadratic.")
+    knots: int = _count("Knots of curves", DEFAULT_KNOTS, 0, 99, "More let a curve bend more.")
+    n_starts: int = _count("Starts", 1, 1, 100, "Further random starts may find a better scaling.")
+
+    @field_validator("cutoff", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        if isinstance(value, int | float):
+            return (value,)
+        return value or cls.model_fields["cutoff"].default
+
+    @property
+    def is_plain(self) -> bool:
+        """Nothing has been chosen that needs a number of components to keep."""
+        return not (
+            self.keep or self.permute or self.bootstrap or self.nonlinear or self.compare_by
+        )
+
+    @property
+    def chosen_levels(self) -> dict[str, str]:
+        return {name: level for level in LEVELS for name in getattr(self, level)}
+
+    def cutoffs(self, count: int) -> list[float]:
+        """The last one given holds for any further components."""
+        return [self.cutoff[min(index, len(self.cutoff) - 1)] for index in range(count)]
+
+    def completed(self, outline: Outline) -> Self:
+        """No choice means all numbers, and any text with a level, but not the subgroups' column."""
+        if self.predictors:
+            return self
+        offered = [*outline.measurements, *(self.chosen_levels if self.nonlinear else ())]
+        taken = {*self.columns, self.compare_by}
+        free = tuple(name for name in dict.fromkeys(offered) if name not in taken)
+        name = self.rest_name(others=False)
+        return self.with_roles(predictors=[Group(name=name, columns=free)]) if free else self
+
+    def columns_in_use(self, outline: Outline) -> list[str]:
+        return self.completed(outline).columns
+
+    def check(self, outline: Outline) -> None:
+        super().check(outline)
+        if self.compare_by:
+            outline.usable(self.compare_by)
+            if self.compare_by in self.predictor_columns:
+                raise DataError(
+                    f"{quoted(self.compare_by)} makes the subgroups, so it cannot be one of the "
+                    "variables too. Remove it from them."
+                )
+        if self.nonlinear:
+            self._check_nonlinear()
+        elif text := [n for n in self.predictor_columns if outline.column(n).kind != "number"]:
+            raise DataError(
+                f"{quoted(text[0])} holds text. Turn on “Optimal scaling” under “Nonlinear PCA”, "
+                "or leave it out."
+            )
+
+    def _check_nonlinear(self) -> None:
+        if self.covariates:
+            raise DataError(
+                "Nonlinear PCA cannot adjust for covariates, since that breaks up categories. "
+                "Remove them, or turn “Optimal scaling” off."
+            )
+        if not self.standardize:
+            raise DataError("Nonlinear PCA always standardizes. Turn “Standardize” on.")
+        given = Counter(name for level in LEVELS for name in getattr(self, level))
+        if twice := [name for name, count in given.items() if count > 1]:
+            raise DataError(f"{quoted(twice[0])} is listed under two levels. Keep it under one.")
+
+    def in_words(self) -> list[tuple[str, str]]:
+        once = "Standardized" + " once, before adjustment" * bool(self.covariates)
+        levels = "".join(
+            f"; {level}: {listed(names)}" for level in LEVELS if (names := getattr(self, level))
+        )
+        chosen = {
+            "Optimal scaling": self.nonlinear and f"{counted(self.n_starts, 'start')}{levels}",
+            "Components kept": self.keep and str(self.keep),
+            "Permutations": self.permute and f"{self.n_permutations:,}, seed {self.seed}",
+            "Bootstrap": self.bootstrap and f"{self.resampling}, seed {self.seed}",
+            "Subgroups": self.compare_by,
+        }
+        return [
+            *self.roles_in_words(),
+            ("Scaling", once if self.standardize else "Centred"),
+            *((title, text) for title, text in chosen.items() if text),
+        ]
+
+    @property
+    def resampling(self) -> str:
+        return f"{self.n_resamples:,}{' balanced' * self.balanced} resamples"

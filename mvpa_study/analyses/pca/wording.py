@@ -1,0 +1,103 @@
+"""What the summary, the cautions and a methods section say of the retained components."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from mvpa_core.checks import Floats
+from mvpa_study.analyses.pca.compute import PCAResult, Retained
+from mvpa_study.analyses.pca.settings import ADJUSTMENTS, INTERVALS
+from mvpa_study.analyses.pca.similarity import between_subgroups
+from mvpa_study.phrases import counted, listed, number, percent
+
+SYNDROMICS_PAPER = (
+    "[[Torres-Espín A, Chou A, Huie JR, Kyritsis N, Upadhyayula PS, Ferguson AR. Reproducible "
+    "analysis of disease space via principal components using the novel R package syndRomics. "
+    "eLife 2021;10. doi:10.7554/eLife.61812]]"
+)
+
+
+def summary(result: PCAResult, retained: Retained, whole: str) -> Iterator[str]:
+    settings, share = result.settings, percent(result.fit.explained[: retained.count].sum())
+    kept = f"The plots keep {counted(retained.count, 'component')}, with {share} of {whole}."
+    if test := retained.variance_test:
+        yield (
+            f"The permutation test suggests {counted(test.suggested, 'component')}, of "
+            f"{len(test.explained.observed)} tested. {kept}"
+        )
+    else:
+        yield f"{kept} Permutation tests can suggest how many to keep."
+    agreements = []
+    if boot := retained.bootstrap:
+        agreements.append(f"{_span(boot.similarity.congruence.mean)} over bootstrap resamples")
+    if imputed := retained.imputations:
+        agreements.append(f"{_span(imputed.similarity.congruence.mean)} between imputations")
+    if retained.subgroups:
+        pairs = between_subgroups(retained.subgroups, settings.salient).values()
+        mean = np.mean([pair.congruence for pair in pairs], axis=0)
+        agreements.append(f"{_span(mean)} between the subgroups of {settings.compare_by}")
+    if agreements:
+        yield f"Their mean congruence, where 1 is identical, is {listed(agreements)}."
+    if imputed:
+        yield (
+            f"From the mean correlations of the imputations, PC1 holds "
+            f"{percent(imputed.pooled_explained[0])} of {whole}."
+        )
+
+
+def cautions(result: PCAResult, retained: Retained) -> Iterator[str]:
+    if retained.variance_test and not retained.variance_test.suggested:
+        yield "No component stands out from chance, so the plots may show only noise."
+    if result.variables.is_adjusted and (retained.variance_test or retained.bootstrap):
+        yield "Tests and intervals take the adjusted values as given, and do not adjust afresh."
+    yield from result.scaling.notes if result.scaling else ()
+    yield from retained.notes
+
+
+def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
+    settings, level = result.settings, f"{result.settings.confidence:g}%"
+    if result.scaling:
+        counts = Counter(text.partition(":")[0] for text in result.variables.levels or ())
+        curves = f" Splines had degree {settings.degree} and {counted(settings.knots, 'knot')}."
+        yield (
+            "Variables were transformed by optimal scaling "
+            f"({listed(f'{count} {kind}' for kind, count in counts.items())}), with "
+            f"{counted(settings.n_starts, 'start')}, and this was repeated in every permutation or "
+            f"resample.{curves * bool(counts.keys() & {'spline', 'monotone'})}"
+        )
+    yield (
+        f"Following the syndromics workflow {SYNDROMICS_PAPER}, the analysis retained "
+        f"{counted(retained.count, 'component')} and interpreted standardized loadings of at least "
+        f"{listed((f'{cutoff:g}' for cutoff in settings.cutoff[: retained.count]), 12)} in size."
+    )
+    if test := retained.variance_test:
+        loadings = f", and loadings and communalities by {settings.scheme}"
+        loadings *= bool(retained.loading_tests)
+        adjusted = f"adjusted by the {ADJUSTMENTS[settings.adjust]} method"
+        yield (
+            f"With {test.n_permutations:,} permutations (seed {settings.seed}), explained variance "
+            f"was tested by shuffling all variables (permD){loadings}. "
+            f"P-values were {'not adjusted' if settings.adjust == 'none' else adjusted}, and at "
+            f"the {100 - settings.confidence:g}% level suggested "
+            f"{counted(test.suggested, 'component')}."
+        )
+    if retained.bootstrap:
+        yield (
+            f"Loadings were given {level} {INTERVALS[settings.interval]} bootstrap intervals from "
+            f"{settings.resampling} (seed {settings.seed}), after Procrustes rotation of the "
+            "retained components."
+        )
+    if retained.imputations:
+        yield "The PCA was repeated in each imputed table, and on their mean correlation matrix."
+    if retained.subgroups:
+        yield f"It was also repeated within the subgroups of {settings.compare_by}."
+    if retained.bootstrap or retained.imputations or retained.subgroups:
+        yield (
+            "Aligned loadings were compared by Tucker’s congruence, Pearson’s r, the root mean "
+            f"square difference and Cattell’s s (cutoff {settings.salient:g})."
+        )
+
+
+def _span(values: Floats) -> str:
+    return " to ".join(dict.fromkeys(number(end, ".2f") for end in (values.min(), values.max())))
