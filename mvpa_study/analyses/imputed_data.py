@@ -86,10 +86,10 @@ class Imputation:
                 table = self._keeping_gaps(table, step, place)
             except DataError as problem:
                 raise DataError(
-                    f"An outcome is never imputed, so {listed(map(quoted, self.outcomes))} keeps "
-                    f"its gaps here, and then step {place + 1} ({step.in_words}) cannot be taken. "
-                    f"{problem} Remove the rows without an outcome before the imputation, or leave "
-                    "the outcome out of that step."
+                    f"Nothing that goes into the outcome ({listed(self.outcomes)}) may be imputed, "
+                    f"and with those gaps step {place + 1} ({step.in_words}) cannot be taken. "
+                    f"{problem} Leave the outcome out of that step, or remove the rows with those "
+                    "gaps before the imputation."
                 ) from None
         return table
 

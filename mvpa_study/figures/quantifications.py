@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from mvpa_study.figures.labels import short_names
 from mvpa_study.figures.template import INK, MUTED, PALETTE, Figure, Style, figure, plain
 from mvpa_study.panels import Chart, View
 
 LABEL_LENGTH = 22
+PLOT_HEIGHT = 400
 
 
 def categories_figure(view: View, chart: Chart, style: Style) -> Figure:
@@ -19,15 +21,18 @@ def categories_figure(view: View, chart: Chart, style: Style) -> Figure:
     texts = short_names(names, LABEL_LENGTH)
     reach, tip = 1.12 * np.abs(points).max() or 1.0, points[arrow].tolist()
     rows = sorted(set(range(view.n_rows)) - {arrow}, key=lambda row: points[row, 1])
-    height = max(400, 1.5 * size * len(rows))
-    # In order of height, so that the leaders do not cross.
-    levels = np.linspace(-reach, reach, len(rows) + 2)[1:-1].tolist()
+    # Each name is as near its point's height as the others allow.
+    steps = np.arange(len(rows)) * 1.5 * size * 2 * reach / PLOT_HEIGHT
+    levels = (isotonic_regression(points[rows, 1] - steps).x + steps).tolist()
+    above = max(reach, 1.05 * max(map(abs, levels)))
+    aside = points[:, 0].max(initial=0) + 0.25 * reach
     ends = np.outer([-3, 3], tip) * reach / max(np.hypot(*tip), 1e-12)
     leaders = [
         {
             "text": plain(texts[row]), "x": points[row, 0], "y": points[row, 1],
-            "axref": "x", "ayref": "y", "ax": 1.15 * reach, "ay": level, "xanchor": "left",
+            "axref": "x", "ayref": "y", "ax": aside, "ay": level, "xanchor": "left",
             "arrowhead": 0, "arrowwidth": 0.7, "arrowcolor": "#A9B4C2", "standoff": 4,
+            "bgcolor": "white",
         }
         for row, level in zip(rows, levels, strict=True)
     ]  # fmt: skip
@@ -53,9 +58,9 @@ def categories_figure(view: View, chart: Chart, style: Style) -> Figure:
     return figure(
         traces,
         style,
-        height + 7 * size,
+        PLOT_HEIGHT * above / reach + 7 * size,
         xaxis={"title": {"text": plain(across.title)}, "range": [-reach, 1.9 * reach]},
-        yaxis={"title": {"text": plain(up.title)}, "range": [-reach, reach], "scaleanchor": "x"},
+        yaxis={"title": {"text": plain(up.title)}, "range": [-above, above], "scaleanchor": "x"},
         annotations=leaders,
         margin={"l": 10, "r": 16, "t": 3 * size, "b": 10},
     )

@@ -16,8 +16,9 @@ Part = dict[str, Any]
 UNIT = 22  # pixels
 TIP, NECK, VALUES, TAIL, NAMES = 3.5, 4.4, 6.0, 7.0, 7.5  # radii
 HALF_WIDTH = 13
-NAME_LENGTH = 21  # characters of normal size beside the ring, in the narrowest card
-MOST_WRAPPED = 16
+CHARACTER_WIDTH = 0.58  # in text sizes
+NAME_LENGTH = 30  # characters of normal size, and more among a few names
+FEW = 16
 # The centre, first angle and last angle of each side of the rounded triangle.
 ARCS = [(-1 - 1j, 0, 1.2), (1 - 1j, 1.95, 3.18), (1j, 4.02, 5.4)]
 
@@ -75,10 +76,12 @@ def syndromic_figure(view: View, chart: Chart, style: Style) -> Figure:
 
 def _names(names: list[str], turns: Any, size: int) -> tuple[list[Part], float]:
     """Return the names, anchored away from the centre, and how far up or down they reach."""
-    length = NAME_LENGTH * 12 // size
-    texts = [plain(name) for name in short_names(names, length)]
-    if len(names) <= MOST_WRAPPED:
-        texts = [plain(name, width=length, lines=3) for name in short_names(names, 2 * length)]
+    # Near the equator names have room to wrap, and near the poles they have room to run on.
+    rooms = (HALF_WIDTH + 1 - NAMES * np.abs(turns.real)) * UNIT / (CHARACTER_WIDTH * size)
+    shortened = short_names(names, (NAME_LENGTH + 10 * (len(names) <= FEW)) * 12 // size)
+    texts = [
+        plain(name, width=int(room), lines=4) for name, room in zip(shortened, rooms, strict=True)
+    ]
     halves = np.array([text.count("<br>") + 1 for text in texts]) * 0.68 * size / UNIT
     sides = np.sign(turns.real.round(6)).astype(int)
     heights = _apart(turns.imag * (NAMES + halves), halves, sides)

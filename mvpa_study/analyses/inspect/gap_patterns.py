@@ -9,6 +9,7 @@ from mvpa_study.tables.table import Rows, Table
 
 MOST_PATTERNS = 30
 MOST_VARIABLES = 50
+MOST_NAMED = 15
 
 
 def pattern_panels(table: Table, names: list[str]) -> list[Panel]:
@@ -27,7 +28,7 @@ def pattern_panels(table: Table, names: list[str]) -> list[Panel]:
         columns=(
             text_column(
                 "Missing",
-                (listed(gappy[p][:5], 4, total=p.sum()) or "Nothing" for p in shown),
+                (listed(gappy[pattern], MOST_NAMED) or "Nothing" for pattern in shown),
                 "label",
             ),
             number_column("Gaps", shown.sum(axis=1), ",.0f"),

@@ -80,6 +80,9 @@ def _plain_findings(result: PCAResult, whole: str) -> Findings:
     if not result.scaling and len(names) < min(settings.n_components, len(variables)):
         summary.append(f"The data have only {counted(len(names), 'component')}.")
     group_of, covariates = settings.group_of, [each.in_words for each in settings.covariates]
+    subject = method_text.predictors_text(settings)
+    if {group_of[name] for name in variables} == {settings.rest_name(others=False)}:
+        subject = counted(len(variables), "variable")
     return Findings(
         title="Nonlinear principal components" if result.scaling else "Principal components",
         headlines=(
@@ -92,7 +95,7 @@ def _plain_findings(result: PCAResult, whole: str) -> Findings:
         summary=tuple(summary),
         cautions=(*prepared.sample.cautions, *prepared.notes),
         methods=(
-            f"Principal component analysis was applied to {method_text.predictors_text(settings)}"
+            f"Principal component analysis was applied to {subject}"
             + f", after projecting out {listed(covariates, 40)}" * bool(covariates)
             + ".",
             method_text.sample_text(

@@ -63,6 +63,7 @@ def syndromic_panels(result: PCAResult, retained: Retained) -> list[Panel]:
             if len(shown)
             else "Lower “Smallest loading to draw” under “Advanced” to see some."
         )
+        chart = Chart(kind="syndromic", axis_title=f"{name} {share}", reference=cutoff)
         views = tuple(
             View(
                 choice=(order,),
@@ -71,7 +72,7 @@ def syndromic_panels(result: PCAResult, retained: Retained) -> list[Panel]:
                     text_column("Variable", (result.variables.names[row] for row in rows), "label"),
                     number_column("Loading", loadings[rows], ".3f", "value"),
                 ),
-                chart=Chart(kind="syndromic", axis_title=f"{name} {share}", reference=cutoff),
+                chart=chart if len(rows) else None,
             )
             for order, rows in orders.items()
         )
@@ -141,17 +142,17 @@ def _evidence(
         return _Whiskers(f"{level} of {of}", reading, spread.mean, spread.low, spread.high, others)
 
     if tests := retained.loading_tests:
-        found["-null", ", against chance"] = null(tests.loadings), null(tests.communalities)
+        found["-null", ": null band"] = null(tests.loadings), null(tests.communalities)
     if boot := retained.bootstrap:
         name = f"{level} bootstrap interval ({INTERVALS[settings.interval]})"
         reading = f"Whiskers are the {name}, which holds up to a rotation of the components kept."
-        found["-bootstrap", ", with bootstrap intervals"] = (
+        found["-bootstrap", ": bootstrap"] = (
             _Whiskers(name, reading, boot.mean, boot.low, boot.high),
             middle(boot.communalities, "bootstrap resamples", {}),
         )
     if imputed := retained.imputations:
         pooled, title = imputed.pooled_loadings, "From mean correlations"
-        found["-imputed", ", across imputations"] = (
+        found["-imputed", ": imputations"] = (
             middle(imputed.loadings, "imputations", {title: pooled}),
             middle(imputed.communalities, "imputations", {title: communalities(pooled)}),
         )

@@ -66,10 +66,10 @@ class PCASettings(RoleSettings):
         ge=1,
         le=MOST_RETAINED,
         title="Keep and plot",
-        description="How many components get syndromic plots. Automatic follows the tests.",
+        description="Components that get syndromic plots. Automatic needs the tests below.",
     )
-    permute: bool = _switch("Permutation tests", "Which components and loadings beat chance?")
-    bootstrap: bool = _switch("Bootstrap", "How much would loadings change in a new sample?")
+    permute: bool = _switch("Permutation tests", "Show what stands out from chance.")
+    bootstrap: bool = _switch("Bootstrap", "Shows how stable the loadings are.")
     cutoff: tuple[Annotated[float, Field(ge=0, le=1)], ...] = Field(
         default=(0.4,),
         max_length=MOST_RETAINED,
@@ -158,7 +158,7 @@ class PCASettings(RoleSettings):
         return self.completed(outline).columns
 
     def check(self, outline: Outline) -> None:
-        super().check(outline)
+        RoleSettings.check(self.completed(outline), outline)  # which may have added text
         if self.compare_by:
             outline.usable(self.compare_by)
             if self.compare_by in self.predictor_columns:

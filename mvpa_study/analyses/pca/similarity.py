@@ -114,6 +114,7 @@ def kept_view(stored: Materials[PCASettings], align: str) -> View:
 def _pairs_view(pairs: Mapping[str, Similarity[Floats]], reading: str) -> View:
     rows = [(pair, pc) for pair, of in pairs.items() for pc in component_names(len(of.rmse))]
     colours = {pair: PALETTE[place % len(PALETTE)] for place, pair in enumerate(pairs)}
+    chart = Chart(kind="bars", axis_title="Tucker’s congruence", colours=colours, reference=MATCH)
     return View(
         reading=f"{reading} {SCALE} The table has all four." if pairs else reading,
         columns=(
@@ -129,7 +130,5 @@ def _pairs_view(pairs: Mapping[str, Similarity[Floats]], reading: str) -> View:
                 for index, title in INDEXES.items()
             ),
         ),
-        chart=Chart(
-            kind="bars", axis_title="Tucker’s congruence", colours=colours, reference=MATCH
-        ),
+        chart=chart if pairs else None,
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mvpa_core.checks import Floats
+from mvpa_core.components.across_imputations import OMITS_UNCERTAINTY
 from mvpa_study.analyses.pca.compute import PCAResult, Retained
 from mvpa_study.analyses.pca.settings import ADJUSTMENTS, INTERVALS
 from mvpa_study.analyses.pca.similarity import between_subgroups
@@ -30,20 +31,17 @@ def summary(result: PCAResult, retained: Retained, whole: str) -> Iterator[str]:
         yield f"{kept} Permutation tests can suggest how many to keep."
     agreements = []
     if boot := retained.bootstrap:
-        agreements.append(f"{_span(boot.similarity.congruence.mean)} over bootstrap resamples")
+        agreements.append(f"{_span(boot.similarity.congruence.mean)} on average with the resamples")
     if imputed := retained.imputations:
-        agreements.append(f"{_span(imputed.similarity.congruence.mean)} between imputations")
+        agreements.append(
+            f"{_span(imputed.similarity.congruence.mean)} on average between imputations"
+        )
     if retained.subgroups:
         pairs = between_subgroups(retained.subgroups, settings.salient).values()
-        mean = np.mean([pair.congruence for pair in pairs], axis=0)
-        agreements.append(f"{_span(mean)} between the subgroups of {settings.compare_by}")
+        each = np.concatenate([pair.congruence for pair in pairs])
+        agreements.append(f"{_span(each)} between the subgroups of {settings.compare_by}")
     if agreements:
-        yield f"Their mean congruence, where 1 is identical, is {listed(agreements)}."
-    if imputed:
-        yield (
-            f"From the mean correlations of the imputations, PC1 holds "
-            f"{percent(imputed.pooled_explained[0])} of {whole}."
-        )
+        yield f"The congruence of their loadings (1 is identical) is {listed(agreements)}."
 
 
 def cautions(result: PCAResult, retained: Retained) -> Iterator[str]:
@@ -51,8 +49,14 @@ def cautions(result: PCAResult, retained: Retained) -> Iterator[str]:
         yield "No component stands out from chance, so the plots may show only noise."
     if result.variables.is_adjusted and (retained.variance_test or retained.bootstrap):
         yield "Tests and intervals take the adjusted values as given, and do not adjust afresh."
+    if imputed := retained.imputations:
+        yield (
+            "The table averages the imputations, which overstates correlations. From their mean "
+            f"correlations instead, PC1 holds {percent(imputed.pooled_explained[0])} of the "
+            "variance analysed."
+        )
     yield from result.scaling.notes if result.scaling else ()
-    yield from retained.notes
+    yield from (note for note in retained.notes if note != OMITS_UNCERTAINTY)  # said above
 
 
 def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
@@ -63,8 +67,9 @@ def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
         yield (
             "Variables were transformed by optimal scaling "
             f"({listed(f'{count} {kind}' for kind, count in counts.items())}), with "
-            f"{counted(settings.n_starts, 'start')}, and this was repeated in every permutation or "
-            f"resample.{curves * bool(counts.keys() & {'spline', 'monotone'})}"
+            f"{counted(settings.n_starts, 'start')}"
+            + ", afresh in every permutation or resample" * (settings.permute or settings.bootstrap)
+            + f".{curves * bool(counts.keys() & {'spline', 'monotone'})}"
         )
     yield (
         f"Following the syndromics workflow {SYNDROMICS_PAPER}, the analysis retained "
@@ -91,7 +96,7 @@ def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
     if retained.imputations:
         yield "The PCA was repeated in each imputed table, and on their mean correlation matrix."
     if retained.subgroups:
-        yield f"It was also repeated within the subgroups of {settings.compare_by}."
+        yield f"The PCA was repeated within the subgroups of {settings.compare_by}."
     if retained.bootstrap or retained.imputations or retained.subgroups:
         yield (
             "Aligned loadings were compared by Tucker’s congruence, Pearson’s r, the root mean "

@@ -1,0 +1,93 @@
+"""From gaps through imputation to the syndromic plots."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+# Pairs of texts in a plot whose boxes meet, and texts that leave it. Boxes turn with their text.
+COLLISIONS = """plot => {
+  const frame = plot.getBoundingClientRect();
+  const texts = [...plot.querySelectorAll('.annotation-text')].map(text => {
+    const {x, y, width: w, height: h} = text.getBBox(), turn = text.getScreenCTM();
+    const corners = [[x, y], [x + w, y], [x + w, y + h], [x, y + h]];
+    return {name: text.textContent, at: corners.map(c => new DOMPoint(...c).matrixTransform(turn))};
+  });
+  const apart = (a, b) => a.some((p, i) => {
+    const q = a[(i + 1) % 4];
+    return b.every(r => (q.x - p.x) * (r.y - p.y) - (q.y - p.y) * (r.x - p.x) <= 0);
+  });
+  const outside = p =>
+    p.x < frame.left || p.x > frame.right || p.y < frame.top || p.y > frame.bottom;
+  return texts.flatMap((a, i) => [
+    ...(a.at.some(outside) ? [a.name] : []),
+    ...texts.slice(0, i).filter(b => !apart(a.at, b.at) && !apart(b.at, a.at))
+      .map(b => `${a.name} / ${b.name}`),
+  ]);
+}"""
+
+
+def collisions(card):
+    expect(card.locator(".annotation-text").first).to_be_attached()
+    return card.locator(".js-plotly-plot").evaluate(COLLISIONS)
+
+
+def test_from_incomplete_data_to_the_syndromic_plots(user, shared):
+    page = user.page
+    user.open_file(shared / "reference/components/incomplete.csv")
+    user.open_tab("Inspect")
+    assert user.table("gap-tests")[0] == ["Little", "χ² = 59.8, 41 df", "0.029"]
+    user.open_tab("Preprocess")
+    user.start_step("Multiple imputation")
+    expect(page.locator(".step-preview")).to_contain_text("Fills 484 gaps")
+    user.apply_step()
+    user.open_tab("PCA")
+    page.get_by_label("Permutation tests").check()
+    page.get_by_label(re.compile("^Bootstrap")).check()
+    user.run()
+    expect(user.panel("summary")).to_contain_text("suggests 3 components")
+    expect(user.panel("summary")).to_contain_text("484 of the 2,862 cells")
+    shares = [float(row[1]) for row in user.table("vaf-imputed")]
+    assert shares == pytest.approx([32.9, 18.3, 9.8], abs=0.3)
+    for letter, share in zip("abc", shares, strict=True):
+        card = user.panel(f"syndromic-{letter}")
+        expect(card.locator(".annotation-text").first).to_contain_text(f"{share}%")
+        assert collisions(card) == []
+
+
+def test_a_slow_nonlinear_test_shows_progress_and_can_be_cancelled(user, tmp_path):
+    grades = np.random.default_rng(0).integers(4, size=(200, 12))
+    pd.DataFrame(grades).add_prefix("Item ").to_csv(tmp_path / "grades.csv", index=False)
+    user.open_file(tmp_path / "grades.csv")
+    user.open_tab("PCA")
+    user.click("Nonlinear PCA")
+    user.page.get_by_label("Optimal scaling").check()
+    user.run()
+    assert user.table("levels")[0] == ["Item 0", "Ordinal", "Suggestion", "4"]
+    user.page.get_by_label("Permutation tests").check()
+    user.click("Run")
+    expect(user.page.locator(".job-progress")).to_contain_text("by permutation")
+    user.click("Cancel")
+    expect(user.page.locator(".result-status")).to_contain_text("The run was cancelled")
+
+
+@pytest.mark.parametrize("n_arrows", [3, 25])
+def test_no_labels_collide(user, tmp_path, n_arrows):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 1)) * rng.choice([-1, 1], n_arrows)
+    values += rng.normal(size=values.shape) * np.linspace(0.2, 1.2, n_arrows)
+    names = [f"Marker {number} of the morning sample (mmol/L)" for number in range(n_arrows)]
+    pd.DataFrame(values, columns=names).to_csv(tmp_path / "markers.csv", index=False)
+    user.open_file(tmp_path / "markers.csv")
+    user.open_tab("PCA")
+    user.type("Keep and plot", 1)
+    user.run()
+    card = user.panel("syndromic-a")
+    expect(card).to_contain_text(f"for {n_arrows} variables")
+    assert collisions(card) == []
+    user.click("Options", card)
+    card.get_by_label("Text size").select_option("Very large")
+    expect(card.locator(".annotation-text").last).to_have_css("font-size", "16px")
+    assert collisions(card) == []
