@@ -108,9 +108,10 @@ class Chains:
         seconds = 0.0
         for target in self.targets:
             size = min(len(self.candidates), len(target.observed))
+            matching = 40 * len(target.observed) + 250 * len(target.missing)  # sorts and searches
             seconds += 1e-4 + estimate_seconds(
                 products=size**2 * (len(target.missing) + size / 3),
-                values=self.design.size / 2 + 5 * size * (size + len(target.missing)),
+                values=matching + self.design.size / 2 + 5 * size * (size + len(target.missing)),
             )
         refuse_if_too_large(
             f"Imputing {len(self.targets):,} of {self.table.shape[1]:,} variables",

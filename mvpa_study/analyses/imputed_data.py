@@ -6,14 +6,14 @@ outcome, the imputation is repeated from its other columns alone, and so are the
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from mvpa_core import DataError
 from mvpa_core.resampling import Progress
-from mvpa_study.analyses.method import Method
+from mvpa_study.analyses.method import Method, Report, silently
 from mvpa_study.document import Dataset
 from mvpa_study.panels import Findings
 from mvpa_study.phrases import counted, listed, percent, quoted
@@ -66,21 +66,20 @@ class Imputation:
         return [name for name in self.step.chosen(self.before.outline, "variables") if name in used]
 
     def completions(self, progress: Progress | None = None) -> Iterator[Table]:
-        """Yield the table of each single imputation, after the later steps."""
+        """Draw the imputations now, and yield the table of each after the later steps."""
         draws = self.step.draws(self.before, progress)
-        for number in range(self.step.imputations):
-            table = draws.completed(number)
-            for step in self.later_steps:
-                table = apply_step(table, step, self.load)
-            yield table
+        take = partial(apply_step, load=self.load)
+        numbers = range(self.step.imputations)
+        return (reduce(take, self.later_steps, draws.completed(number)) for number in numbers)
 
-    def without_outcomes(self) -> Table:
+    def without_outcomes(self, report: Report) -> Table:
         chosen = self.step.chosen(self.before.outline, "variables")
         table = self.before
         if self.inputs:
             columns = [name for name in chosen if name not in self.withheld]
             blind = self.step.changed(columns=columns, leave_out=(), informed_by=self.inputs)
-            table = apply_step(table, blind)
+            task = "Imputing without the outcome"
+            table = blind.draws(table, lambda done, total: report(done / total, task)).completed()
         for place, step in enumerate(self.later_steps, start=self.place + 1):
             try:
                 table = self._keeping_gaps(table, step, place)
@@ -135,7 +134,9 @@ class ImputedTable(Table):
     imputation: Imputation
 
 
-def analysed_table(method: Method[Any], dataset: Dataset, load: Loader) -> Table:
+def analysed_table(
+    method: Method[Any], dataset: Dataset, load: Loader, report: Report = silently
+) -> Table:
     """Return the dataset's table, free of any trace of the method's outcomes in imputed cells."""
     table, settings = load(dataset), method.settings_of(dataset)
     outcomes = list(dict.fromkeys(settings.outcome_columns))
@@ -155,7 +156,7 @@ def analysed_table(method: Method[Any], dataset: Dataset, load: Loader) -> Table
             "of it. Swap them first, and then impute."
         )
     if outcomes:
-        table = imputation.without_outcomes()
+        table = imputation.without_outcomes(report)
     return ImputedTable(
         table.cells, table.outline, table.row_numbers, table.hidden, imputation=imputation
     )

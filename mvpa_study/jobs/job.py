@@ -98,7 +98,7 @@ class Job:
             progress(0.0, "Loading the data")
             request = self.request()
             method, dataset = METHODS[request.kind], request.dataset
-            table = analysed_table(method, dataset, self.workspace.table)
+            table = analysed_table(method, dataset, self.workspace.table, progress)
             findings = method.run(table, method.settings_of(dataset), progress)
             findings = with_imputation_disclosed(findings, table)
             label = dataset.name + (" (simulated data)" if dataset.source.simulated else "")

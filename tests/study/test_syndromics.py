@@ -12,6 +12,7 @@ from mvpa_core import DataError, pca
 from mvpa_core.components import bootstrap_pca, nonlinear_pca, permute_loadings
 from mvpa_core.missing import little_test
 from mvpa_study import passing_on
+from mvpa_study.analyses.imputed_data import analysed_table
 from mvpa_study.analyses.inspect import INSPECT, InspectSettings
 from mvpa_study.analyses.pattern import Covariate
 from mvpa_study.analyses.pca import PCA, PCASettings
@@ -97,11 +98,18 @@ def test_intervals_of_adjusted_data_surround_the_loadings_shown(as_table):
 def test_long_parts_report_rising_progress(bench):
     seen = []
     settings = PCASettings(nonlinear=True, keep=2, permute=True, n_permutations=19)
-    bench.upload(mixed())
-    PCA.run(bench.workspace.table(bench.active), settings, lambda *step: seen.append(step))
+    bench.upload(mixed().assign(x2=two_factors(gaps=0.1).x2), MultipleImputation(imputations=3))
+    table = analysed_table(PCA, PCA.with_settings(bench.active, settings), bench.workspace.table)
+    PCA.run(table, settings, lambda *step: seen.append(step))
     shares = [share for share, _ in seen]
     assert shares == sorted(shares) and shares[-1] == 1
     assert sum("loadings" in task for _, task in seen) >= 6
+
+
+def test_a_part_that_is_too_large_leaves_the_others_standing(as_table):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5001))).add_prefix("x")
+    findings = PCA.run(as_table(frame), PCASettings(permute=True, n_permutations=19))
+    assert "loadings were not tested" in findings.cautions[1] and "vaf" in views(findings)
 
 
 def test_levels_are_suggested_and_can_be_changed(as_table):

@@ -1,6 +1,7 @@
 """Running a PCA, with the tests and checks of stability that its settings ask for."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,8 +94,8 @@ class _Run:
     ) -> None:
         self.table, self.settings, self.variables, self.report = table, settings, variables, report
         self.imputation = _imputation_behind(table)
-        self.tests_loadings = settings.permute and settings.scheme != "none"
-        parts = (settings.nonlinear, settings.permute, self.tests_loadings, settings.bootstrap)
+        tests_loadings = settings.permute and settings.scheme != "none"
+        parts = (settings.nonlinear, settings.permute, tests_loadings, settings.bootstrap)
         self.n_stages, self.n_started = sum(parts) + 2 * bool(self.imputation), 0
         self.options: dict[str, Any] = {
             "level": settings.confidence / 100,
@@ -136,21 +137,21 @@ class _Run:
         )
         if settings.permute and settings.scheme != "none":
             progress = self._stage("Testing the loadings by permutation")
-            loading_tests = permute_loadings(
-                values, count, scheme=settings.scheme, **testing, progress=progress
-            )
+            with _noting_refusal(notes, "The loadings were not tested."):
+                loading_tests = permute_loadings(
+                    values, count, scheme=settings.scheme, **testing, progress=progress
+                )
         if settings.bootstrap:
-            bootstrap = bootstrap_pca(
-                values, count,
-                n_resamples=settings.n_resamples, interval=settings.interval,
-                balanced=settings.balanced, cutoff=settings.salient, **self.options,
-                progress=self._stage("Resampling the rows"),
-            )  # fmt: skip
+            with _noting_refusal(notes, "There is no bootstrap."):
+                bootstrap = bootstrap_pca(
+                    values, count,
+                    n_resamples=settings.n_resamples, interval=settings.interval,
+                    balanced=settings.balanced, cutoff=settings.salient, **self.options,
+                    progress=self._stage("Resampling the rows"),
+                )  # fmt: skip
         if self.imputation:
-            try:
+            with _noting_refusal(notes, "The stability across imputations is not shown."):
                 stability = self._stability(self.imputation, count)
-            except DataError as problem:  # the PCA itself still stands
-                notes.append(f"The stability across imputations is not shown. {problem}")
         parts = (variance_test, loading_tests, bootstrap, stability, subgroups)
         notes += [note for part in parts if part for note in part.notes]
         loadings = fit.standardized_loadings[:, :count]
@@ -179,6 +180,15 @@ class _Run:
     def _stage(self, task: str) -> Progress:
         before, self.n_started = self.n_started, self.n_started + 1
         return lambda done, planned: self.report((before + done / planned) / self.n_stages, task)
+
+
+@contextmanager
+def _noting_refusal(notes: list[str], loss: str) -> Iterator[None]:
+    """A part that cannot be done must not cost the user the minutes that earlier parts took."""
+    try:
+        yield
+    except DataError as problem:
+        notes.append(f"{loss} {problem}")
 
 
 @dataclass(frozen=True)
