@@ -11,6 +11,8 @@ from mvpa_study.records import Record
 from mvpa_study.tables.outline import Outline
 from mvpa_study.tables.table import Table
 
+OUTCOME_FIELDS = ("outcome", "outcomes", "other_outcomes")
+
 Report: TypeAlias = Callable[[float, str], None]
 """Called with the share of the work done and what is being done. It may raise to cancel."""
 
@@ -30,10 +32,10 @@ class Settings(Record):
     def outcome_columns(self) -> list[str]:
         """The columns that are modelled, which multiple imputation must neither fill nor use.
 
-        Override this where they are not all in a field called outcome or outcomes.
+        Override this where they are not all in OUTCOME_FIELDS.
         """
         found: list[str] = []
-        for value in (getattr(self, name, None) for name in ("outcome", "outcomes")):
+        for value in (getattr(self, name, None) for name in OUTCOME_FIELDS):
             for item in filter(None, value if isinstance(value, tuple) else [value]):
                 found += named_columns(item) if isinstance(item, Record) else [item]
         return found
