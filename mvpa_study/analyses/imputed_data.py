@@ -14,6 +14,7 @@ import numpy as np
 from mvpa_core import DataError
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Method, Report, silently
+from mvpa_study.analyses.role_settings import RoleSettings
 from mvpa_study.document import Dataset
 from mvpa_study.panels import Findings
 from mvpa_study.phrases import counted, listed, percent, quoted
@@ -37,6 +38,7 @@ class Imputation:
     outline: Outline  # after every step
     columns: list[str]
     outcomes: list[str]
+    required: list[str]  # a row with a gap in any of these is left out
 
     @property
     def step(self) -> MultipleImputation:
@@ -94,7 +96,7 @@ class Imputation:
 
     def in_words(self, table: Table) -> str:
         """Count the imputed cells behind the rows of table that have every value needed."""
-        complete = ~np.any([table.gaps(name) for name in self.columns], axis=0)
+        complete = ~np.any([table.gaps(name) for name in self.required], axis=0)
         used = np.isin(self.before.row_numbers, table.row_numbers[complete])
         n_imputed = sum(int(self.before.gaps(name)[used].sum()) for name in self.inputs)
         n_cells = int(used.sum()) * len(self.inputs)
@@ -108,7 +110,8 @@ class Imputation:
         if not self.outcomes:
             return text
         text += f" The imputation was repeated without {listed(self.outcomes)}."
-        if lacking := int(np.any([table.gaps(name) for name in self.outcomes], axis=0).sum()):
+        gaps = [table.gaps(name) for name in self.outcomes if name in self.required]
+        if lacking := int(np.any(gaps, axis=0).sum()):
             text += f" Left out for having no measured outcome: {counted(lacking, 'row')}."
         return text
 
@@ -147,7 +150,10 @@ def analysed_table(
     settings.check(table.outline)
     place = [type(step) for step in dataset.steps].index(MultipleImputation)
     columns = [*settings.columns_in_use(table.outline), *outcomes]
-    imputation = Imputation(dataset, place, load, table.outline, columns, outcomes)
+    # A gap in a column without a role, such as one for subgroups, costs the main model no row.
+    whole = settings.completed(table.outline)
+    required = whole.columns if isinstance(whole, RoleSettings) else columns
+    imputation = Imputation(dataset, place, load, table.outline, columns, outcomes, required)
     if any(isinstance(step, Transpose) for step in imputation.later_steps):
         if not outcomes:
             return table
