@@ -1,6 +1,6 @@
 FROM python:3.11.13-slim-bookworm
 
-ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 MALLOC_ARENA_MAX=2 MVPA_DATA_DIR=/data
+ENV PIP_NO_CACHE_DIR=1 PYTHONUNBUFFERED=1 MVPA_DATA_DIR=/data
 
 # The pinned libraries come first, so that a change to the app does not install them again.
 COPY requirements.txt /opt/source/

@@ -37,6 +37,7 @@ GRAPH_CONFIG: Any = {
     "showTips": False,
 }
 SELECTING_TOOLS = ["select2d", "lasso2d", "zoom2d", "resetScale2d"]
+BAR_KINDS = ("bars", "stacked", "overlay", "forest", "loading_barmap", "communality_barmap")
 COLUMN_MENU = "column"
 TEXT_SIZES = {10: "Small", 12: "Normal", 14: "Large", 17: "Very large"}
 LONG_TABLE = 15
@@ -178,7 +179,7 @@ def _options_menu(key: str, chart: Chart) -> html.Details:
         return {"id": part("option", key, name), "value": DEFAULT_OPTIONS[name]}
 
     controls = [field("Text size", select(TEXT_SIZES, **option("size")))]
-    if chart.kind in ("bars", "stacked", "overlay", "forest"):
+    if chart.kind in BAR_KINDS:
         controls = [
             field("Only names that contain", _search_box(key)),
             field(

@@ -48,7 +48,7 @@ def register_tab(
     section: str,
     symbol: str,
     order: int,
-    manual: str = "README.md",
+    manual: str,
 ) -> None:
     """Add a tab to the app and the sidebar, where tabs stand by section and then by order.
 

@@ -1,8 +1,8 @@
 """Quantiles, ranks and correlations of columns that may have gaps (NaN)."""
 
 import numpy as np
+import scipy  # its slow stats module then loads on first use
 from numpy.typing import ArrayLike, NDArray
-from scipy.stats import rankdata
 
 from mvpa_core.checks import Floats, Mask
 from mvpa_core.scaling import ratio
@@ -65,7 +65,9 @@ def rank_work(A: Floats, B: Floats) -> int:
 def _ranks(X: Floats, rows: NDArray[np.intp], columns: list[int]) -> Floats:
     ranks = np.empty((len(columns), len(rows)))
     for start in range(0, len(columns), 64):  # ranking holds several copies of its input
-        ranks[start : start + 64] = rankdata(X.T[columns[start : start + 64]][:, rows], axis=1)
+        ranks[start : start + 64] = scipy.stats.rankdata(
+            X.T[columns[start : start + 64]][:, rows], axis=1
+        )
     return ranks.T
 
 

@@ -11,4 +11,12 @@ page = AnalysisPage(
     purpose="Look at distributions, gaps and correlations before you model.",
     form=lambda settings: settings_fields(FORM, settings, InspectSettings.model_fields),
 )
-register_tab(page.title, "/inspect", page.layout, section="Explore", symbol="search", order=40)
+register_tab(
+    page.title,
+    "/inspect",
+    page.layout,
+    section="Explore",
+    symbol="search",
+    order=40,
+    manual="data.md#inspect",
+)

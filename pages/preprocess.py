@@ -35,4 +35,12 @@ page = StepPage(
         "Whole table": {"Join another dataset by id": Join, "Transpose": reshaping.Transpose},
     },
 )
-register_tab(page.title, "/preprocess", page.layout, section="Data", symbol="magic", order=20)
+register_tab(
+    page.title,
+    "/preprocess",
+    page.layout,
+    section="Data",
+    symbol="magic",
+    order=20,
+    manual="data.md#steps",
+)

@@ -85,4 +85,12 @@ page = AnalysisPage(
         COMPARISON: kept_models(),
     },
 )
-register_tab(page.title, "/pca", page.layout, section="Explore", symbol="bullseye", order=50)
+register_tab(
+    page.title,
+    "/pca",
+    page.layout,
+    section="Explore",
+    symbol="bullseye",
+    order=50,
+    manual="step-by-step.md#pca",
+)

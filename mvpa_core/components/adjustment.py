@@ -3,8 +3,8 @@
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
+import scipy  # its slow stats module then loads on first use
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from mvpa_core.checks import DataError, Floats
 
@@ -30,7 +30,7 @@ def adjust_p_values(p_values: ArrayLike, *, method: Adjustment = "bh") -> Floats
     if method == "bonferroni":
         return np.minimum(len(p) * p, 1.0)
     if method == "bh" or method == "by":
-        return np.reshape(stats.false_discovery_control(p, axis=0, method=method), p.shape)
+        return np.reshape(scipy.stats.false_discovery_control(p, axis=0, method=method), p.shape)
     order = p.argsort(axis=0)
     scaled = (np.take_along_axis(p, order, axis=0).T * np.arange(len(p), 0, -1)).T
     if method == "holm":

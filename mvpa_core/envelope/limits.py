@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import stats
+import scipy  # its slow stats module then loads on first use
 
 from mvpa_core.checks import Floats, Mask
 from mvpa_core.envelope.data import EnvelopeData
@@ -28,7 +28,7 @@ class CoefficientLimits:
     def adjusted_p(self) -> Floats:
         """Adjusted by Benjamini and Hochberg's method, within this matrix."""
         adjusted, tested = self.p_value.copy(), ~np.isnan(self.p_value)
-        adjusted[tested] = stats.false_discovery_control(self.p_value[tested])
+        adjusted[tested] = scipy.stats.false_discovery_control(self.p_value[tested])
         return adjusted
 
     @property
@@ -46,8 +46,8 @@ class CoefficientLimits:
 def t_limits(estimate: Floats, se: Floats, df: float, level: float) -> Floats:
     """Stack low, high and p-value. Infinite df gives the normal distribution."""
     se = np.where(se > 0, se, np.nan)
-    margin = stats.t.ppf((1 + level) / 2, df) * se
-    p_value = 2 * stats.t.sf(np.abs(estimate / se), df)
+    margin = scipy.stats.t.ppf((1 + level) / 2, df) * se
+    p_value = 2 * scipy.stats.t.sf(np.abs(estimate / se), df)
     return np.array([estimate - margin, estimate + margin, p_value])
 
 

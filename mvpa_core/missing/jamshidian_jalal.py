@@ -6,8 +6,8 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+import scipy  # its slow stats module then loads on first use
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from mvpa_core.checks import DataError, Floats, as_count
 from mvpa_core.column_names import Names
@@ -22,7 +22,7 @@ P_RANGE = (0.001, 0.25)
 # SciPy 1.17 renamed the option.
 WITHOUT_MIDRANKS: dict[str, Any] = (
     {"variant": "right"}
-    if "variant" in signature(stats.anderson_ksamp).parameters
+    if "variant" in signature(scipy.stats.anderson_ksamp).parameters
     else {"midrank": False}
 )
 
@@ -116,5 +116,5 @@ def compare_groups(values: Floats, groups: NDArray[np.intp]) -> tuple[float, flo
     samples = [values[groups == group] for group in range(groups.max() + 1)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "p-value (capped|floored)")
-        result = stats.anderson_ksamp(samples, **WITHOUT_MIDRANKS)
+        result = scipy.stats.anderson_ksamp(samples, **WITHOUT_MIDRANKS)
     return float(result.statistic), float(result.pvalue)

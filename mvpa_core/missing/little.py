@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # its slow stats module then loads on first use
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from mvpa_core.checks import DataError, Floats
 from mvpa_core.column_names import Names
@@ -61,7 +61,7 @@ def little_test(
             f"The estimates had not settled after {MAX_ROUNDS:,} rounds, so the p-value is "
             "approximate. Leave out the variables with the most gaps.",
         )
-    p_value = float(stats.chi2.sf(statistic, df))
+    p_value = float(scipy.stats.chi2.sf(statistic, df))
     return LittleTest(statistic, df, p_value, n_rows, len(found.counts), notes)
 
 

@@ -13,6 +13,8 @@ from mvpa_study.phrases import quoted
 from mvpa_study.tables.table import Rows, Table, levels_of
 
 MOST_GROUPS = 30
+# A statistic of fewer people says too much about each.
+FEWEST_DESCRIBED = 5
 STATISTICS = ["n", "Gaps", "Mean", "SD", "Median", "Minimum", "Maximum", "25%", "75%", "Variance"]
 Groups = dict[str, Rows | None]
 
@@ -89,4 +91,6 @@ def category_panel(table: Table, names: list[str], groups: Groups) -> Panel | No
             number_column("%", np.concatenate(shares), ".1f", heading=group),
         ]
     view = View(reading="Percentages are of the rows that have a value.", columns=tuple(columns))
-    return Panel(key="categories", title="Categories", views=(view,))
+    # Categories with a person or two in each, such as dates of birth, are people's own values.
+    fine = any(len(of) * FEWEST_DESCRIBED > table.outline.n_rows for of in levels.values())
+    return Panel(key="categories", title="Categories", views=(view,), personal=fine)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from mvpa_core import DataError
-from mvpa_study.descriptions.statistics import groups_of, statistics_of
+from mvpa_study.descriptions.statistics import FEWEST_DESCRIBED, groups_of, statistics_of
 from mvpa_study.panels import View, number_column, text_column
 from mvpa_study.phrases import counted, number, percent
 from mvpa_study.steps.editing import with_layout, with_rows
@@ -20,8 +20,6 @@ from mvpa_study.tables.table import Rows, Table, as_text, levels_of, take
 
 REPAIRS = (DetectionLimit, EmptyFaults, MissingCodes, RealCodes, Rename, Join)
 MOST_LEVELS = 12
-# A statistic of fewer people says too much about each.
-FEWEST_DESCRIBED = 5
 
 
 def as_measured(workspace: Workspace, recipe: Recipe) -> Table:

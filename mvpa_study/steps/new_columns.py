@@ -156,7 +156,7 @@ class Rename(Step):
         old, outline = table.outline.column(str(self.column)), table.outline
         check_new_names(outline, [self.name])
         cells = {self.name if n == old.name else n: of for n, of in table.cells.items()}
-        columns = outline.by_name | {self.name: old.changed(name=self.name)}
+        columns = outline.by_name | {self.name: replace(old, name=self.name)}
         if outline.grouping == old.name:
             table = replace(table, outline=outline.changed(grouping=self.name))
         renamed = with_layout(table, cells, columns)

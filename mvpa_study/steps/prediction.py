@@ -69,6 +69,8 @@ class Predict(Step):
         effect = f"Predicts {n_known:,} of {counted(len(predicted), 'row')}."
         effect += " The others have gaps." * (n_known < len(predicted))
         changed = with_cells(table, {self.name: predicted}, {self.name: facts})
+        if table.outline.is_imputed:  # its outcome has helped to fill its predictors
+            return Change(changed, effect)
         if self.levels:
             event = Event(self.outcome.column, *self.levels)
             effect += " A prediction is a risk on a straight line, so it can pass 0 or 1."

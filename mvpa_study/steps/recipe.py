@@ -9,7 +9,6 @@ from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_study.fields import choice_field
-from mvpa_study.phrases import quoted
 from mvpa_study.records import Handle, Name, Record, fingerprint
 from mvpa_study.steps import (
     gaps,
@@ -53,7 +52,11 @@ class Join(Step):
 
     @property
     def in_words(self) -> str:
-        return f"Join {quoted(self.name)} by id"
+        steps = "; ".join(step.in_words for step in self.other.steps)
+        return (
+            f"Join {self.other.source.file_name} by id"
+            + f", after its own steps ({steps})" * bool(steps)
+        )
 
 
 AnyStep: TypeAlias = Annotated[

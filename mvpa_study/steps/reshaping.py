@@ -111,5 +111,5 @@ def _columns_to_add(
             if isinstance(own, np.ndarray)
             else pd.Series(own.array.take(rows, allow_fill=True))
         )
-    facts = {names[c.name]: c.model_dump(include={*CARRIED}) for c in columns}
+    facts = {names[c.name]: {field: getattr(c, field) for field in CARRIED} for c in columns}
     return cells, facts, [new for old, new in names.items() if new != old]

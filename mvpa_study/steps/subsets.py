@@ -55,7 +55,7 @@ class Rows(Subset):
     )
     rows: tuple[str, ...] = rows_field("Rows", ())
     reason: str = Field(default="", max_length=200, title="Reason", description="For the report.")
-    n_rows_read: int | None = None  # row numbers mean something only in the file that they are from
+    table: str | None = None  # row numbers mean something only in the table that they are from
 
     @property
     def in_words(self) -> str:
@@ -64,11 +64,11 @@ class Rows(Subset):
 
     def anchored(self, outline: Outline) -> Self:
         numbered = any(map(NUMBERED.search, self.rows))
-        return self.changed(n_rows_read=outline.n_rows_read if numbered else None)
+        return self.changed(table=outline.origin if numbered else None)
 
     def apply(self, table: Table) -> Change:
         self.given("rows")
-        if self.n_rows_read not in (None, table.outline.n_rows_read):
+        if self.table not in (None, table.outline.origin):
             raise DataError(
                 "The rows were chosen by their numbers in another table. Choose them again."
             )

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import feather
 
 from mvpa_study.records import Record
-from mvpa_study.storage.files import write_record, writing
+from mvpa_study.storage.files import writing
 from mvpa_study.tables.outline import Outline
 from mvpa_study.tables.table import Cells, Table, Text
 
@@ -34,7 +34,9 @@ def save_table(folder: Path, table: Table) -> None:
     with writing(folder / TEXT) as file:
         columns = pa.table(text, names=list(map(str, range(len(text)))))
         feather.write_feather(columns, file, compression="uncompressed")
-    write_record(folder / INDEX, Index(outline=table.outline, hidden=tuple(table.hidden)))
+    with writing(folder / INDEX) as file:
+        index = Index(outline=table.outline, hidden=tuple(table.hidden))
+        file.write(index.model_dump_json(exclude_defaults=True).encode())
 
 
 def has_table(folder: Path) -> bool:
@@ -66,6 +68,6 @@ def _series(column: pa.ChunkedArray) -> Text:
     return pd.Series(pd.array(column, dtype="str"), copy=False)
 
 
-@lru_cache(maxsize=6)
+@lru_cache(maxsize=4)
 def _index(folder: Path) -> Index:
     return Index.model_validate_json((folder / INDEX).read_bytes())

@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -130,11 +130,15 @@ class Workspace:
         if refusal.exists():
             raise DataError(refusal.read_text(encoding="utf-8"))
         try:
-            return read_table(self.source_path(recipe.source), recipe.options)
+            table = read_table(self.source_path(recipe.source), recipe.options)
         except DataError as problem:
             with writing(refusal) as file:
                 file.write(str(problem).encode())
             raise
+        used = table.outline.options
+        layout = used.sheet, used.transposed, used.header_row, used.units_row, table.outline.n_rows
+        origin = fingerprint(recipe.source.sha256, repr(layout))
+        return replace(table, outline=table.outline.changed(origin=origin))
 
     def source_path(self, source: Source) -> Path:
         return self.folder / "sources" / (source.handle + file_suffix(source.file_name))

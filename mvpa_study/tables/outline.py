@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
-from pydantic import Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue
+from pydantic.dataclasses import dataclass
 
 from mvpa_core import DataError
 from mvpa_study.fields import Offer
@@ -24,7 +25,9 @@ OFFERED_KINDS: dict[Offer, tuple[Kind, ...]] = {
 }
 
 
-class ColumnInfo(Record):
+# Not a Record, whose instances take six times the memory, since there can be 50,000 of these.
+@dataclass(frozen=True, slots=True, config=ConfigDict(hide_input_in_errors=True))
+class ColumnInfo:
     name: str
     kind: Kind
     n_missing: int
@@ -77,6 +80,7 @@ class Outline(Record):
     n_rows: int
     columns: tuple[ColumnInfo, ...]
     n_rows_read: int
+    origin: str = ""  # tells one file's rows from another's, where the table is stored
     notes: tuple[Note, ...] = ()
     options: ReadOptions = ReadOptions()  # as guessed or chosen
     decimal_basis: DecimalBasis = "convention"

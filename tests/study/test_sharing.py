@@ -305,3 +305,15 @@ def test_toml_runs_what_it_lists(tmp_path):
     (tmp_path / "a.toml").write_text("\n[[analysis]]\n".join(["simulated = true", *kinds]))
     names = {file.name.split("-")[0] for file in run_study(tmp_path / "a.toml", tmp_path)}
     assert names == {"report.html", "results.xlsx", "data", "inspect", "pca"}
+
+
+def test_rows_chosen_by_number_do_not_pass_to_another_file_through_toml(owner, tmp_path):
+    workspace, files = owner.latest(), {"a.csv": "x,y\n1,2\n3,4\n", "b.csv": "x,y\n5,2\n6,4\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    import_file(workspace, "a.csv", io.BytesIO(files["a.csv"].encode()))
+    edit(workspace, with_step, Rows(rows=["row 2"]), workspace)
+    (tmp_path / "study.toml").write_text(study_as_toml(workspace.load()))
+    assert read_toml(tmp_path / "study.toml", Workspace(tmp_path / "same")).active.steps
+    with pytest.raises(DataError, match="Choose them again"):
+        read_toml(tmp_path / "study.toml", Workspace(tmp_path / "other"), tmp_path / "b.csv")

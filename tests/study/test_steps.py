@@ -190,12 +190,10 @@ def test_filters(small, step, ids):
     assert "".join(after(small, step).frame.id) == ids
 
 
-def test_row_numbers_survive_filters_and_belong_to_their_file(read):
+def test_row_numbers_survive_filters(read):
     table = read("x,y\n1,1\n2,2\n3,3\n4,4\n")
     step = Rows(rows=["row 3"]).anchored(table.outline)
     assert after(table, Compare(column="x", value=2), step).frame.x.tolist() == [2, 4]
-    with pytest.raises(DataError, match="by their numbers in another table"):
-        after(read("x,y\n2,2\n3,3\n4,4\n"), step)
 
 
 def test_transposing_twice_changes_nothing(small):

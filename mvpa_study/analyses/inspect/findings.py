@@ -11,10 +11,17 @@ from mvpa_study.analyses.inspect.gaps import gap_panels
 from mvpa_study.analyses.inspect.settings import InspectSettings
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.descriptions.distributions import distribution_panels
-from mvpa_study.descriptions.statistics import category_panel, groups_of, statistics_panel
+from mvpa_study.descriptions.statistics import (
+    FEWEST_DESCRIBED,
+    category_panel,
+    groups_of,
+    statistics_panel,
+)
 from mvpa_study.panels import Findings, Headline, Panel
 from mvpa_study.phrases import counted, listed, percent
 from mvpa_study.tables.table import Table
+
+BY_GROUP = ("statistics", "categories", "histograms")
 
 
 def inspect_table(table: Table, settings: InspectSettings, report: Report = silently) -> Findings:
@@ -41,6 +48,9 @@ def inspect_table(table: Table, settings: InspectSettings, report: Report = sile
     for done, (task, make) in enumerate(makers.items()):
         report(done / len(makers), task)
         panels += [panel for panel in make() if panel]
+    sizes = [outline.n_rows if rows is None else len(rows) for rows in groups.values()]
+    if min(sizes) < FEWEST_DESCRIBED:
+        panels = [p.changed(personal=p.personal or p.key in BY_GROUP) for p in panels]
 
     gappy = [name for name in names if outline.column(name).n_missing]
     incomplete = np.zeros(outline.n_rows, dtype=bool)
