@@ -87,7 +87,7 @@ def prepare_process() -> "Configuration":
 
 
 def _return_freed_memory() -> None:
-    """By default Arrow and each of the server's threads keep the most memory that they ever used."""
+    """By default Arrow and each of the server's threads keep the most memory they ever used."""
     import pyarrow
 
     pyarrow.set_memory_pool(pyarrow.system_memory_pool())

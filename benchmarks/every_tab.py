@@ -22,7 +22,7 @@ from benchmarks.timing import machine, print_header, print_row
 from tests.browser.driver import Server, User, launch_chromium
 
 SHAPES = ["836x55", "8360x55", "100000x250", "200x20000"]
-LONG = 900_000  # milliseconds
+LONG = 300_000  # milliseconds
 
 
 class Stopwatch:

@@ -28,6 +28,7 @@ def cohort_like(n_rows: int, n_columns: int) -> pd.DataFrame:
     """An id, a category, and positive measurements of which some columns have gaps."""
     random = np.random.default_rng(n_rows)
     shared = random.normal(size=(n_rows, 3)) @ random.normal(scale=0.2, size=(3, n_columns - 2))
+    shared[:, 0] = shared[:, 1:3].sum(axis=1) / shared[:, 1:3].sum(axis=1).std() / 2  # an outcome
     values = np.exp(shared + random.normal(scale=0.4, size=shared.shape)).round(4)
     values[random.random(n_rows) < 0.02, 3:8] = np.nan
     labels = {"id": [f"P{row:06}" for row in range(n_rows)], "sex": random.choice([*"FM"], n_rows)}

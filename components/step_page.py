@@ -21,7 +21,7 @@ from components.dataset_grid import dataset_grid
 from components.dataset_panel import dataset_header
 from components.no_data import no_data
 from components.notices import notice, or_notice
-from components.result_card import graph
+from components.result_card import graph, load_plotly
 from components.session import (
     STUDY,
     StudyData,
@@ -68,6 +68,7 @@ class StepPage:
                 html.Div([self._menu(step), html.Div(id=FIELDS)], className="settings-body"),
                 html.Div(bar, className="run-bar"),
                 form_support(),
+                load_plotly(),
             ],
             className="panel settings",
         )

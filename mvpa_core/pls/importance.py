@@ -36,6 +36,7 @@ MEASURE_RANGES: dict[Measure, tuple[float, float]] = {
 # A residual below this share of a variable's variance is rounding: the variable is fully explained.
 FULLY_EXPLAINED = 1e-12
 BLOCK_VALUES = 32_000
+SAME_AT_EVERY_COUNT = ("x_squares", "factor")
 PER_VARIABLE = ("b", "x_fitted", "vip", "x_squares", "factor")
 
 
@@ -97,11 +98,13 @@ class Importance:
         for batch in batches:
             for place, part in enumerate(batch):
                 for name, values in vars(part).items():
+                    if place and name in SAME_AT_EVERY_COUNT:
+                        continue
                     if name not in wholes[place]:
                         wholes[place][name] = np.empty((n_splits, values.shape[1]))
                     wholes[place][name][start : start + len(values)] = values
             start += len(part.b)
-        return [cls(**whole) for whole in wholes.values()]
+        return [cls(**wholes[0] | whole) for whole in wholes.values()]
 
     def blocks(self) -> Iterator[Self]:
         """Yield the same fits for a few variables at a time, small enough to stay in the cache."""

@@ -115,6 +115,13 @@ class User:
         """Choose from a field's searchable menu."""
         self.choose(f"[data-field='{field}'] .dash-dropdown", option)
 
+    def until(self, condition):
+        for _ in range(1500):
+            if condition():
+                return
+            self.page.wait_for_timeout(20)
+        raise TimeoutError
+
     def open_tab(self, name):
         self.click(name, self.page.locator(".sidebar"))
         expect(self.page.locator("h1")).to_have_text(name)

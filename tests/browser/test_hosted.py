@@ -33,8 +33,7 @@ def test_another_browser_can_do_nothing_with_a_users_own_requests(user, browser,
 
         user.page.route("**/_dash-update-component*", hold)
         action()
-        while not held:
-            user.page.wait_for_timeout(20)
+        user.until(lambda: held)
         user.page.unroute_all(behavior="wait")
 
     user.page.once("dialog", lambda dialog: dialog.accept())

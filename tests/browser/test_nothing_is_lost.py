@@ -73,15 +73,14 @@ def test_a_late_answer_does_not_undo_a_newer_edit(user):
     held = []
 
     def hold_the_first_edit(route):
-        if held or '"remove' not in "".join(route.request.post_data_json["changedPropIds"]):
+        if held or "role-touched" not in "".join(route.request.post_data_json["changedPropIds"]):
             route.continue_()
         else:
             held.append((route, route.fetch()))
 
     user.page.route("**/_dash-update-component*", hold_the_first_edit)
     user.click("Remove Age")
-    while not held:
-        user.page.wait_for_timeout(20)
+    user.until(lambda: held)
     user.add("covariates", "School")
     route, answer = held[0]
     route.fulfill(response=answer)

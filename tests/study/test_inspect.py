@@ -71,6 +71,6 @@ def test_awkward_columns_are_drawn_or_named(read, by):
 
 
 def test_statistics_of_a_tiny_group_are_personal(read):
-    table = read("age,group\n" + "40,a\n50,a\n" * 6 + "77,rare\n")
+    table = read("age,group\n" + "40,a\n50,a\n" * 6 + "71,rare\n")
     for by, personal in [(None, False), ("group", True)]:
         assert INSPECT.run(table, InspectSettings(by=by)).panels[0].personal == personal

@@ -164,6 +164,6 @@ def test_filled_values_never_pass_for_measured_whatever_follows(tmp_path):
 
 
 def test_a_group_of_one_is_not_described(read):
-    table = read("age,sex,group\n" + "40,F,a\n50,M,a\n" * 4 + "77,M,rare\n")
+    table = read("age,sex,group\n" + "40,F,a\n50,M,a\n" * 4 + "71,M,rare\n")
     view = participant_view(table, ["age", "sex"], "group", personal=False)
     assert [column.title for column in view.columns] == ["Variable", "All (n = 9)", "a (n = 8)"]
