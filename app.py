@@ -4,13 +4,11 @@ Dash is imported inside the functions, because every worker process imports this
 """
 
 import argparse
-import ctypes
 import importlib
 import io
 import logging
 import os
 import pkgutil
-import platform
 import signal
 import sys
 import tempfile
@@ -28,7 +26,6 @@ if TYPE_CHECKING:
 # Most threads are asleep, each holding one page's question about its job.
 SERVER_THREADS = 48
 MOST_CONNECTIONS = 400
-M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def create_app(configuration: "Configuration", pool: "Pool") -> "Dash":
@@ -78,21 +75,13 @@ def prepare_process() -> "Configuration":
     """Read the settings, and keep every file of this process private and in the data folder."""
     from mvpa_study.configuration import Configuration
     from mvpa_study.storage.files import private_folder
+    from mvpa_study.storage.memory import use_one_heap
 
     configuration = Configuration.from_environment()
     os.umask(0o077)
-    _return_freed_memory()
+    use_one_heap()
     tempfile.tempdir = str(private_folder(private_folder(configuration.data_dir) / "temporary"))
     return configuration
-
-
-def _return_freed_memory() -> None:
-    """By default Arrow and each of the server's threads keep the most memory they ever used."""
-    import pyarrow
-
-    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def serve(host: str, port: int, *, open_browser: bool) -> None:

@@ -12,6 +12,7 @@ from mvpa_study.panels import Chart, Column, View
 from mvpa_study.phrases import number
 
 Trace = dict[str, Any]
+RUNS = 600
 SYMBOLS = ["circle", "square", "diamond", "triangle-up"]
 DRAWN_ROLES = ("value", "low", "high", "fit")
 
@@ -36,6 +37,7 @@ def bars_figure(view: View, chart: Chart, style: Style) -> Figure:
         infinite = np.isinf(np.array(columns[0].values, dtype=float))
         for group in dict.fromkeys(groups.tolist()):
             rows, colour = np.flatnonzero(groups == group), chart.colours.get(group, PALETTE[0])
+            rows = _peaks(series["value"], rows)
             part = {role: values[rows] for role, values in series.items()}
             shared = {"name": plain(group), "legendgroup": f"group {group}", "showlegend": False}
             main = hover(facets, columns, rows) | {"showlegend": bool(group) and not facet}
@@ -68,6 +70,7 @@ def overlay_figure(view: View, chart: Chart, style: Style) -> Figure:
         columns = [c for c in view.columns if c.heading == heading and c.role in DRAWN_ROLES]
         series = {str(c.role): np.clip(np.array(c.values, dtype=float), low, high) for c in columns}
         rows, colour = np.flatnonzero(~np.isnan(series["value"])), chart.colours[heading]
+        rows = _peaks(series["value"], rows)
         part = {role: values[rows] for role, values in series.items()}
         shared = {"name": plain(heading, width=40), "legendgroup": str(place)}
         if facets.dense:
@@ -84,7 +87,8 @@ def overlay_figure(view: View, chart: Chart, style: Style) -> Figure:
 
 def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
     facets = facets_of(view, chart, style, [""])
-    traces = []
+    traces, rest = [], np.array(view.having("rest")[0].values, dtype=float)
+    rows = _peaks(rest, np.arange(view.n_rows))
     for column in view.having("value") + view.having("rest"):
         colour = chart.colours[column.title]
         trace: Trace = {"type": "bar", "marker": {"color": colour, "line": {"width": 0}}}
@@ -92,8 +96,8 @@ def stacked_figure(view: View, chart: Chart, style: Style) -> Figure:
             trace = {"type": "scatter", "stackgroup": "all", "mode": "none", "fillcolor": colour}
         traces.append(
             trace
-            | facets.place(0, range(view.n_rows), column.values)
-            | hover(facets, [column], range(view.n_rows))
+            | facets.place(0, rows, np.array(column.values)[rows])
+            | hover(facets, [column], rows)
             | {"name": plain(column.title), "orientation": "v" if facets.upright else "h"}
         )
     return facets.figure(traces, chart.axis_title, [(0, 100)], barmode="stack", bargap=0.2)
@@ -105,6 +109,15 @@ def facets_of(view: View, chart: Chart, style: Style, headings: list[str]) -> Fa
     upright = upright or len(headings) > 5
     labels = [str(label) for label in view.having("label")[0].values]
     return Facets(labels, headings, upright != style.rotated, style)
+
+
+def _peaks(values: Floats, rows: Any) -> Any:
+    """Of more rows than there are pixels for, keep the lowest and highest of each short run."""
+    if len(rows) <= 3 * RUNS:
+        return rows
+    run = np.arange(len(rows)) * RUNS // len(rows)
+    by_size, starts = np.lexsort([values[rows], run]), np.flatnonzero(np.diff(run, prepend=-1))
+    return rows[np.unique(by_size[np.concatenate([starts, starts - 1])])]
 
 
 def _value_range(values: Floats) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from mvpa_study.configuration import Configuration
 from mvpa_study.jobs.job import Job, Status
+from mvpa_study.storage.memory import return_freed_memory
 
 SECONDS_BETWEEN_LOOKS = 0.2
 SECONDS_TO_STOP = 3.0
@@ -36,6 +37,7 @@ def run_supervised(job: Job, limits: Configuration) -> None:
     finally:
         done.set()
         watcher.join()
+        return_freed_memory()
 
 
 def _watch(job: Job, limits: Configuration, done: threading.Event) -> None:

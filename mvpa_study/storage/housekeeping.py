@@ -12,6 +12,7 @@ from mvpa_core import DataError
 from mvpa_study.configuration import Configuration
 from mvpa_study.faults import explain_fault
 from mvpa_study.storage.files import UNFINISHED, bytes_in
+from mvpa_study.storage.memory import return_freed_memory
 from mvpa_study.storage.owner import Owner, retention_marker
 from mvpa_study.storage.workspace import DOCUMENT
 
@@ -33,6 +34,7 @@ def start_housekeeping(configuration: Configuration) -> None:
                 tidy(configuration)
             except Exception as fault:
                 explain_fault(fault)
+            return_freed_memory()
             time.sleep(SECONDS_BETWEEN_ROUNDS)
 
     threading.Thread(target=keep_going, daemon=True).start()

@@ -10,8 +10,9 @@ from pyarrow import feather
 
 from mvpa_study.records import Record
 from mvpa_study.storage.files import writing
+from mvpa_study.storage.memory import return_freed_memory
 from mvpa_study.tables.outline import Outline
-from mvpa_study.tables.table import Cells, Table, Text
+from mvpa_study.tables.table import BLOCK_CELLS, Cells, Table, Text
 
 NUMBERS, TEXT, INDEX = "numbers.f8", "text.arrow", "index.json"
 
@@ -49,6 +50,8 @@ def load_outline(folder: Path) -> Outline:
 
 def load_table(folder: Path) -> Table:
     index = _index(folder)
+    if index.outline.n_rows * len(index.outline.columns) > BLOCK_CELLS:
+        return_freed_memory()  # of the last large table, before this one comes on top of it
     mapped = np.asarray(np.memmap(folder / NUMBERS, dtype=float, mode="r"))
     numbers = iter(mapped.reshape(-1, index.outline.n_rows))
     text = iter(feather.read_table(folder / TEXT, memory_map=True).columns)
@@ -68,6 +71,6 @@ def _series(column: pa.ChunkedArray) -> Text:
     return pd.Series(pd.array(column, dtype="str"), copy=False)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=3)
 def _index(folder: Path) -> Index:
     return Index.model_validate_json((folder / INDEX).read_bytes())

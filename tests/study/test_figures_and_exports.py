@@ -83,3 +83,12 @@ def test_long_names_stay_distinct():
     ]
     ticks = draw(bars(names, [1, 2]), Style())["layout"]["yaxis"]["ticktext"]
     assert ("HDL" in ticks[0], "LDL" in ticks[1], max(map(len, ticks)) <= 34) == (True,) * 3
+
+
+def test_a_line_over_thousands_of_variables_keeps_its_peaks():
+    values = np.random.default_rng(0).normal(size=20_000)
+    values[[7, 12_345]] = -9, 9
+    line = draw(bars(map(str, range(20_000)), values), Style())["data"][-1]
+    assert len(line["x"]) <= 1200
+    assert line["y"] == values[line["x"]].tolist()
+    assert {7, 12_345} <= set(line["x"])
