@@ -18,7 +18,7 @@ Networks = Annotated[
 
 
 class Configuration(Record):
-    data_dir: Path = user_data_path("mvpa-studio", appauthor=False)
+    data_dir: Path = Field(default_factory=lambda: user_data_path("mvpa-studio", appauthor=False))
     broker_url: str | None = None
     # One more than an owner may use, so that nobody waits for another's long jobs.
     workers: int = Field(default=min(4, max(3, os.cpu_count() or 1)), ge=1)

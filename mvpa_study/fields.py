@@ -24,6 +24,11 @@ class Control:
     blank: str = ""  # what it means to choose nothing; empty if a choice is needed
 
 
+def seed_field() -> Any:
+    description = "The same seed makes the same random draws, so that a result can be repeated."
+    return Field(default=1, ge=0, lt=2**32, title="Random seed", description=description)
+
+
 def choice_field(title: str, labels: Mapping[Any, str], description: str | None = None) -> Any:
     """The first choice is the default."""
     return _field(title, description, next(iter(labels)), Control("choices", labels))

@@ -136,6 +136,7 @@ class Findings(Record):
     """Everything that one run of an analysis reports."""
 
     title: str
+    n_rows: int | None = None  # of those analysed, where rows with gaps are left out
     headlines: tuple[Headline, ...]
     summary: tuple[str, ...]  # names nobody
     cautions: tuple[str, ...]  # name nobody
@@ -146,11 +147,3 @@ class Findings(Record):
     panels: tuple[Panel, ...]
     # By name, the NumPy arrays that views are made from on demand.
     arrays: dict[str, Any] = Field(default_factory=dict, exclude=True)
-
-    @property
-    def n_rows(self) -> int | None:
-        """How many rows were analysed, where the first headline says so."""
-        first = self.headlines[0] if self.headlines else None
-        return (
-            int(first.value.replace(",", "")) if first and first.label.startswith("rows ") else None
-        )

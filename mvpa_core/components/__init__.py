@@ -4,6 +4,7 @@ from mvpa_core.components.across_imputations import ImputationStability, imputat
 from mvpa_core.components.adjustment import Adjustment, adjust_p_values
 from mvpa_core.components.alignment import communalities, procrustes
 from mvpa_core.components.bootstrap import PCABootstrap, bootstrap_pca
+from mvpa_core.components.confirmation import confirmed_loadings, confirmed_variance
 from mvpa_core.components.levels import Levels, suggest_levels
 from mvpa_core.components.nonlinear import NonlinearPCA, Quantification, nonlinear_pca
 from mvpa_core.components.permutation import (
@@ -38,6 +39,8 @@ __all__ = [
     "bootstrap_pca",
     "communalities",
     "compare_loadings",
+    "confirmed_loadings",
+    "confirmed_variance",
     "imputation_stability",
     "nonlinear_pca",
     "pairwise_similarity",

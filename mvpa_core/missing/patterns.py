@@ -14,7 +14,7 @@ from mvpa_core.scaling import ratio
 class MissingPatterns:
     """patterns is (n_patterns, n_features), True where missing, with the commonest first.
 
-    patterns[pattern_of_row] is the map of missing cells. empty_rows have no observed value.
+    patterns[pattern_of_row] is the map of missing cells.
     """
 
     per_variable: NDArray[np.intp]
@@ -22,7 +22,6 @@ class MissingPatterns:
     patterns: Mask
     counts: NDArray[np.intp]
     pattern_of_row: NDArray[np.intp]
-    empty_rows: NDArray[np.intp]
 
 
 def missing_patterns(X: ArrayLike) -> MissingPatterns:
@@ -46,7 +45,6 @@ def patterns_of(missing: Mask) -> MissingPatterns:
         patterns=missing[first[order]],
         counts=counts[order],
         pattern_of_row=order.argsort()[inverse.ravel()],
-        empty_rows=np.flatnonzero(missing.all(axis=1)),
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from mvpa_core import DataError
+from mvpa_core.components.levels import MOST_GRADES
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Method, Report, silently
 from mvpa_study.analyses.role_settings import RoleSettings
@@ -24,8 +25,9 @@ from mvpa_study.steps.multiple_imputation import MultipleImputation
 from mvpa_study.steps.recipe import Join, Loader, Recipe, apply_step, follow_steps
 from mvpa_study.steps.reshaping import Transpose
 from mvpa_study.steps.step import Step
+from mvpa_study.steps.subsets import Filter
 from mvpa_study.tables.outline import Outline
-from mvpa_study.tables.table import Table
+from mvpa_study.tables.table import Table, levels_of
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Imputation:
     load: Loader
     outline: Outline  # after every step
     columns: list[str]
-    outcomes: list[str]
+    outcomes: list[str]  # with the codes, since neither may be imputed
+    codes: list[str]
     required: list[str]  # a row with a gap in any of these is left out
 
     @property
@@ -64,7 +67,14 @@ class Imputation:
     @cached_property
     def inputs(self) -> list[str]:
         """The columns of the imputation that the analysis rests on, apart from the outcomes."""
-        used = self._traced(self.columns, with_covariates=True) - self.withheld
+        used = self._traced(self.columns, with_covariates=True)
+        applied = self.outline.applied[self.place + 1 :]
+        for count, step in enumerate(self.later_steps):
+            if isinstance(step, Filter) and step.column:  # it decides who is analysed
+                sources = traced_back([step.column], self.later_steps[:count], applied[:count])
+                known = self.before.outline.by_name
+                used |= {name for name in sources & known.keys() if known[name].n_missing}
+        used -= self.withheld
         return [name for name in self.step.chosen(self.before.outline, "variables") if name in used]
 
     def completions(self, progress: Progress | None = None) -> Iterator[Table]:
@@ -73,6 +83,11 @@ class Imputation:
         take = partial(apply_step, load=self.load)
         numbers = range(self.step.imputations)
         return (reduce(take, self.later_steps, draws.completed(number)) for number in numbers)
+
+    def unrelated(self) -> Table:
+        """The table after the later steps, had each gap been filled without regard to its row."""
+        filled = self.step.draws(self.before).unrelated(self.step.seed)
+        return reduce(partial(apply_step, load=self.load), self.later_steps, filled)
 
     def without_outcomes(self, report: Report) -> Table:
         chosen = self.step.chosen(self.before.outline, "variables")
@@ -112,7 +127,13 @@ class Imputation:
         text += f" The imputation was repeated without {listed(self.outcomes)}."
         gaps = [table.gaps(name) for name in self.outcomes if name in self.required]
         if lacking := int(np.any(gaps, axis=0).sum()):
-            text += f" Left out for having no measured outcome: {counted(lacking, 'row')}."
+            what = "outcome" if set(self.outcomes).isdisjoint(self.codes) else "outcome or group"
+            text += f" Left out for having no measured {what}: {counted(lacking, 'row')}."
+        if table.outline.n_rows != self.outline.n_rows:
+            text += (
+                f" The later steps then keep {counted(table.outline.n_rows, 'row')}, where the "
+                f"dataset has {self.outline.n_rows:,}."
+            )
         return text
 
     def _keeping_gaps(self, table: Table, step: Step, place: int) -> Table:
@@ -153,7 +174,9 @@ def analysed_table(
     # A gap in a column without a role, such as one for subgroups, costs the main model no row.
     whole = settings.completed(table.outline)
     required = whole.columns if isinstance(whole, RoleSettings) else columns
-    imputation = Imputation(dataset, place, load, table.outline, columns, outcomes, required)
+    codes = _group_codes(whole, table) if isinstance(whole, RoleSettings) else []
+    outcomes, required = list(dict.fromkeys([*outcomes, *codes])), [*required, *codes]
+    imputation = Imputation(dataset, place, load, table.outline, columns, outcomes, codes, required)
     if any(isinstance(step, Transpose) for step in imputation.later_steps):
         if not outcomes:
             return table
@@ -184,6 +207,17 @@ def with_imputation_disclosed(findings: Findings, table: Table) -> Findings:
     return findings.changed(
         summary=(*findings.summary, count), methods=(*findings.methods, how, count)
     )
+
+
+def _group_codes(settings: RoleSettings, table: Table) -> list[str]:
+    """Clusters, and numbers that stand for many categories: imputing either would invent groups."""
+    numbered = [
+        name
+        for name in settings.category_columns
+        if table.outline.column(name).kind == "number"
+        and len(levels_of(table.cells[name])) > MOST_GRADES
+    ]
+    return [*filter(None, [getattr(settings, "cluster", None)]), *numbered]
 
 
 def _refuse_imputed_joins(recipe: Recipe) -> None:

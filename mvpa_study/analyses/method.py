@@ -68,6 +68,7 @@ class Materials(Generic[SettingsT]):
 @dataclass(frozen=True)
 class Method(Generic[SettingsT]):
     kind: str
+    title: str
     settings_type: type[SettingsT]
     analyse: Callable[[Table, SettingsT, Report], Any]
     present: Callable[[Any], Findings]
@@ -75,12 +76,6 @@ class Method(Generic[SettingsT]):
     live: bool = False  # quick enough to run whenever the data or settings change
     # By the key of each panel that has menus, a function of Materials and a choice from each.
     views: Mapping[str, Callable[..., View]] = field(default_factory=dict)
-
-    @property
-    def title(self) -> str:
-        return {"pattern": "Pattern analysis", "projection": "Covariate projection"}.get(
-            self.kind, self.kind.upper() if len(self.kind) == 3 else self.kind.capitalize()
-        )
 
     def run(self, table: Table, settings: SettingsT, report: Report = silently) -> Findings:
         """A panel with menus comes with the view of their defaults."""

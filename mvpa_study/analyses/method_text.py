@@ -61,8 +61,8 @@ def validation_text(
     splits = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
     units = "clusters" if clustered else "rows"
     counts = "; ".join(
-        f"{model.name}: " * (len(models) > 1)
-        + str(model.fit.n_components)
+        str(model.fit.n_components)
+        + f" for the model “{model.name}”" * (len(models) > 1)
         + f" (set by the analyst, where validation chose {model.best_count})" * model.overridden
         for model in models
     )

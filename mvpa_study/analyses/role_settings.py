@@ -84,6 +84,12 @@ class RoleSettings(Settings):
         return {name: group.name for group in groups for name in group.columns}
 
     @property
+    def category_columns(self) -> list[str]:
+        return [
+            name for each in self.covariates if each.entry == "categories" for name in each.columns
+        ]
+
+    @property
     def predictor_columns(self) -> list[str]:
         return [name for group in self.predictor_groups for name in group.columns]
 

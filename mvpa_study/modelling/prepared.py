@@ -11,11 +11,12 @@ from mvpa_core import CovariateProjection, DataError, PLSModel, pca, project_cov
 from mvpa_core.checks import Floats, constant_columns
 from mvpa_core.inference import Chain, PrincipalScores, TargetScore
 from mvpa_core.scaling import centre, sums_of_squares
+from mvpa_study.modelling.clusters import cautions_left, number_clusters
 from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.modelling.events import Event
 from mvpa_study.modelling.rows import FEWEST_ROWS, complete_rows
 from mvpa_study.phrases import counted, listed, quoted
-from mvpa_study.tables.describe import MOST_CATEGORIES, REPEATED_IDS
+from mvpa_study.tables.describe import MOST_CATEGORIES
 from mvpa_study.tables.table import Table
 
 # Under keys that start so, a net table's hidden numbers are the directions that were taken out.
@@ -24,7 +25,6 @@ FEWEST_FREE_ROWS = 6
 # Covariates that use up less than this share of the rows tie the net rows too weakly to matter,
 # and the people themselves are split, as in the published method.
 WEAKLY_TIED = 0.01
-FEWEST_CLUSTERS = 4
 # Adjusting anew in every split costs the cube of this number.
 MOST_CHAIN_COLUMNS = 100
 
@@ -99,16 +99,8 @@ class Prepared:
         self._scale(table, standardize=standardize, rescale_net=rescale_net)
 
     def _number_clusters(self, table: Table, cluster: str) -> NDArray[np.intp]:
-        clusters, labels = pd.factorize(table.text(cluster).iloc[self.sample.rows], sort=True)
-        if len(labels) < FEWEST_CLUSTERS:
-            raise DataError(
-                f"{quoted(cluster)} has {counted(len(labels), 'cluster')} in the rows used, and "
-                f"resampling needs at least {FEWEST_CLUSTERS}. Make it a covariate instead."
-            )
-        if REPEATED_IDS in self.notes and table.row_names.ids is not None:
-            ids = table.row_names.ids.iloc[self.sample.rows].to_numpy()
-            if (pd.Series(clusters).groupby(ids).nunique() == 1).all():
-                self.notes.remove(REPEATED_IDS)  # each person's rows stay together
+        clusters = number_clusters(table, cluster, self.sample.rows)
+        self.notes = cautions_left(self.notes, table, self.sample.rows, clusters)
         return clusters
 
     def _scale(self, table: Table, *, standardize: bool, rescale_net: bool) -> None:

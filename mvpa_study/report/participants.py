@@ -8,6 +8,7 @@ import numpy as np
 
 from mvpa_core import DataError
 from mvpa_study.descriptions.statistics import FEWEST_DESCRIBED, groups_of, statistics_of
+from mvpa_study.modelling.clusters import has_visits
 from mvpa_study.panels import View, number_column, text_column
 from mvpa_study.phrases import counted, number, percent
 from mvpa_study.steps.editing import with_layout, with_rows
@@ -50,6 +51,10 @@ def participant_view(table: Table, names: list[str], by: str | None, *, personal
     groups = {name: rows for name, rows in found.items() if rows is not None}
     groups = {name: rows for name, rows in groups.items() if len(rows) >= fewest or name == "All"}
     small = f" Groups of fewer than {fewest} are not shown." * (len(groups) < len(found))
+    visits = ""
+    if has_visits(table, everyone):
+        people = table.text(str(table.outline.grouping)).nunique()
+        visits = f" Each n counts visits, which are those of {people:,} people in all."
     lines = [
         line
         for name in names
@@ -61,7 +66,7 @@ def participant_view(table: Table, names: list[str], by: str | None, *, personal
         reading=(
             "Numbers are the mean (SD), or the median [quartiles] where they are skewed. "
             "Categories are n (% of those with a value). Values are as measured, before any "
-            "transform or filling, unless a name says otherwise." + small
+            "transform or filling, unless a name says otherwise." + small + visits
         ),
         columns=tuple(
             text_column(title, (line[place] for line in lines), None if place else "label")

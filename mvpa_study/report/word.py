@@ -138,7 +138,9 @@ def _table(document: Any, rows: list[Any], widths: list[float], to_right: list[b
     for place, (row, texts) in enumerate(zip(table.rows, rows, strict=True)):
         for cell, text, width, right in zip(row.cells, texts, widths, to_right, strict=True):
             cell.width, paragraph = Mm(width), cell.paragraphs[0]
-            paragraph.style, paragraph.text = style, xml_safe(text)
+            paragraph.style = style
+            if text:  # merging keeps the paragraph of a cell that has a run, even an empty one
+                paragraph.text = xml_safe(text)
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if right else None
             paragraph.paragraph_format.keep_with_next = len(rows) < 22 or place < 3
     return table

@@ -15,6 +15,7 @@ from mvpa_core.checks import Floats
 from mvpa_core.components.levels import MOST_GRADES
 from mvpa_core.missing import Imputations, impute
 from mvpa_core.resampling import Progress
+from mvpa_study.fields import seed_field
 from mvpa_study.phrases import counted, listed, percent
 from mvpa_study.records import Name, fingerprint
 from mvpa_study.steps.editing import with_cells
@@ -59,6 +60,16 @@ class Draws:
         marked = replace(self.table, outline=outline.changed(is_imputed=True))
         return with_cells(marked, cells, facts)
 
+    def unrelated(self, seed: int) -> Table:
+        """Fill each gap with a random value of its own column, which invents no association."""
+        found, rng = self.imputations, np.random.default_rng(seed)
+        values = np.empty(len(found.rows))
+        for index in np.unique(found.columns).tolist():
+            own = found.columns == index
+            column = coded(self.table, [self.names[index]], self.categories)[:, 0]
+            values[own] = rng.choice(column[~np.isnan(column)], own.sum())
+        return replace(self, imputations=replace(found, values=values[None])).completed(0)
+
     def _decoded(self, name: str, column: Floats) -> Cells:
         if name not in self.categories:
             return column
@@ -93,9 +104,7 @@ class MultipleImputation(VariableStep):
     donors: int = Field(
         default=5, ge=1, le=50, title="Donors", description="How many similar rows to draw from."
     )
-    seed: int = Field(
-        default=1, ge=0, lt=2**32, title="Seed", description="The same seed gives the same values."
-    )
+    seed: int = seed_field()
     # If given, the other columns are filled too, but inform no imputed value.
     informed_by: tuple[Name, ...] | None = None
 

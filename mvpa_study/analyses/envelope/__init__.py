@@ -26,7 +26,13 @@ def _example() -> EnvelopeSettings:
 
 
 ENVELOPE = Method(
-    "envelope", EnvelopeSettings, analyse_envelope, envelope_findings, _example, views=VIEWS
+    "envelope",
+    "Envelope",
+    EnvelopeSettings,
+    analyse_envelope,
+    envelope_findings,
+    _example,
+    views=VIEWS,
 )
 
 __all__ = ["ENVELOPE", "EnvelopeSettings"]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mvpa_core import DataError
 from mvpa_core.checks import Floats
 from mvpa_core.envelope import (
     CoefficientLimits,
@@ -19,7 +20,9 @@ from mvpa_core.envelope.comparison import COMPARED
 from mvpa_study.analyses.envelope.inputs import Inputs, read_inputs
 from mvpa_study.analyses.envelope.settings import METHOD_NAMES, EnvelopeSettings
 from mvpa_study.analyses.method import Report, silently
+from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
 from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.tables.table import Table
 
@@ -40,6 +43,7 @@ class EnvelopeResult:
     settings: EnvelopeSettings
     sample: Sample
     data_cautions: list[str]
+    has_rare_category: bool
     model: EnvelopeModel
     intervals: EnvelopeIntervals
     comparison: MethodComparison | None
@@ -64,6 +68,12 @@ def analyse_envelope(
 ) -> EnvelopeResult:
     settings.check(table.outline)
     sample, inputs = complete_rows(table, settings.columns), read_inputs(table, settings)
+    if has_visits(table, sample.rows):
+        raise DataError(
+            "Envelope PLS needs one row for each person, and these data have repeat visits, which "
+            f"would make chance look like a finding. {ONE_VISIT}"
+        )
+    net = net_cautions(table, settings.columns, sample.rows)
     fitted = inputs.of(np.isin(inputs.rows, sample.rows))
     tables = fitted.predictors, fitted.covariates, table.select(settings.outcomes, sample.rows)
     shared: dict[str, Any] = {
@@ -106,7 +116,10 @@ def analyse_envelope(
     return EnvelopeResult(
         settings=settings,
         sample=sample,
-        data_cautions=[*sample.cautions, *table.outline.cautions(settings.columns)],
+        data_cautions=[*sample.cautions, *table.outline.cautions(settings.columns), *net],
+        has_rare_category=has_rare_category(
+            table, settings.category_columns, settings.columns, sample.rows
+        ),
         model=model,
         intervals=intervals,
         comparison=comparison,

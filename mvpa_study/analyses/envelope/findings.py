@@ -6,6 +6,7 @@ from mvpa_study.analyses import method_text
 from mvpa_study.analyses.envelope import coefficient_panels, fit_panels, views
 from mvpa_study.analyses.envelope.compute import EnvelopeResult
 from mvpa_study.analyses.envelope.settings import CRITERION_NAMES, METHOD_NAMES, mid_sentence
+from mvpa_study.analyses.outcomes.row_checks import personal_if
 from mvpa_study.panels import Findings, Headline
 from mvpa_study.phrases import counted, listed, number, percent
 
@@ -23,8 +24,10 @@ FULL_NAMES = {
 
 def envelope_findings(result: EnvelopeResult) -> Findings:
     model, settings, limits = result.model, result.settings, result.intervals.beta1
+    rare = result.has_rare_category
     return Findings(
         title=FULL_NAMES[model.method],
+        n_rows=result.sample.n_used,
         headlines=(
             Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
             Headline(value=str(model.dimension), label="is the dimension"),
@@ -54,13 +57,14 @@ def envelope_findings(result: EnvelopeResult) -> Findings:
             ("Seed", str(settings.seed)),
         ),
         panels=(
-            *coefficient_panels.heatmap_panels(result),
-            views.coefficients_panel(result),
+            *personal_if(
+                rare, [*coefficient_panels.heatmap_panels(result), views.coefficients_panel(result)]
+            ),
             fit_panels.dimension_panel(result),
             *fit_panels.comparison_panels(result),
             fit_panels.outcomes_panel(result),
             *coefficient_panels.joint_test_panels(result),
-            coefficient_panels.all_coefficients_panel(result),
+            *personal_if(rare, [coefficient_panels.all_coefficients_panel(result)]),
             *views.row_panels(result),
             *result.sample.panels,
         ),

@@ -10,6 +10,7 @@ from mvpa_study.analyses.pls.held_out import HELD_OUT
 from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.analyses.role_settings import RoleSettings
 from mvpa_study.fields import column_field, columns_field, levels_field
+from mvpa_study.modelling.clusters import cluster_column
 from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.modelling.events import event_of
 from mvpa_study.modelling.prepared import Prepared
@@ -79,8 +80,7 @@ class InferenceSettings(RoleSettings, ValidationSettings):
         return changed.changed(event=None) if replaced else changed
 
     def cluster_in(self, outline: Outline) -> str | None:
-        """Ids that are known to be repeat visits are the clusters, unless others are chosen."""
-        return self.cluster or (outline.grouping if outline.grouping in outline.by_name else None)
+        return cluster_column(self.cluster, outline)
 
     def prepare(
         self, table: Table, outcome: str, covariates: Sequence[Covariate], **options: Any

@@ -7,6 +7,7 @@ from mvpa_study.example import OUTCOME
 
 INSPECT = Method(
     "inspect",
+    "Inspect",
     InspectSettings,
     inspect_table,
     present=lambda findings: findings,  # there is no model apart from the panels

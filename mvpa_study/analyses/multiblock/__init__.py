@@ -19,7 +19,13 @@ def _example() -> MultiblockSettings:
 
 
 MULTIBLOCK = Method(
-    "multiblock", MultiblockSettings, analyse_multiblock, multiblock_findings, _example, views=VIEWS
+    "multiblock",
+    "Multiblock",
+    MultiblockSettings,
+    analyse_multiblock,
+    multiblock_findings,
+    _example,
+    views=VIEWS,
 )
 
 __all__ = ["MULTIBLOCK", "MultiblockSettings"]

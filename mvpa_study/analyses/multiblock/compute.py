@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from mvpa_core import DataError
+from mvpa_core.inference import describe_clusters
 from mvpa_core.multiblock import (
     MultiblockBootstrap,
     MultiblockModel,
@@ -17,10 +16,12 @@ from mvpa_core.multiblock import (
 )
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.multiblock.settings import MultiblockSettings
+from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
 from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.modelling.clusters import cautions_left, cluster_column, number_clusters
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.phrases import quoted, short_number
-from mvpa_study.tables.table import Table, take
+from mvpa_study.tables.table import Table
 
 VALIDATING, BOOTSTRAPPING = "Choosing the number of components", "Drawing bootstrap resamples"
 SELECTING = "Dropping the weakest variables"
@@ -34,6 +35,7 @@ class MultiblockResult:
     sample: Sample
     row_labels: list[str]
     data_cautions: list[str]
+    has_rare_category: bool
     validation: MultiblockValidation
     bootstrap: MultiblockBootstrap
     selection: MultiblockSelection | None
@@ -62,6 +64,7 @@ def analyse_multiblock(
     table: Table, settings: MultiblockSettings, report: Report = silently
 ) -> MultiblockResult:
     settings.check(table.outline)
+    settings = settings.changed(cluster=cluster_column(settings.cluster, table.outline))
     sample = complete_rows(
         table, list(dict.fromkeys(filter(None, [*settings.columns, settings.cluster])))
     )
@@ -75,7 +78,13 @@ def analyse_multiblock(
                 "and only positive values have a logarithm. Take it out of “Outcomes to log”, or "
                 "leave such rows out."
             )
-    clusters = settings.cluster and np.asarray(take(table.cells[settings.cluster], sample.rows))
+    cautions = [*sample.cautions, *table.outline.cautions(settings.columns)]
+    cautions += net_cautions(table, settings.columns, sample.rows)
+    clusters = None
+    if settings.cluster:
+        clusters = number_clusters(table, settings.cluster, sample.rows)
+        cautions = cautions_left(cautions, table, sample.rows, clusters)
+        cautions += filter(None, [describe_clusters(clusters).caution])
     shared: dict[str, Any] = {
         "method": settings.method,
         "log_outcomes": [name in settings.log_outcomes for name in settings.outcomes],
@@ -104,5 +113,7 @@ def analyse_multiblock(
         bootstrap = bootstrap_multiblock(
             blocks, Y, count, **shared, progress=stages.start(BOOTSTRAPPING)
         )
-    cautions = [*sample.cautions, *table.outline.cautions(settings.columns)]
-    return MultiblockResult(settings, sample, labels, cautions, validation, bootstrap, selection)
+    rare = has_rare_category(table, [], settings.predictor_columns, sample.rows)
+    return MultiblockResult(
+        settings, sample, labels, cautions, rare, validation, bootstrap, selection
+    )

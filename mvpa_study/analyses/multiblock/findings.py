@@ -7,6 +7,7 @@ from mvpa_study.analyses import method_text
 from mvpa_study.analyses.multiblock import fit_panels, importance_panels, views
 from mvpa_study.analyses.multiblock.compute import MultiblockResult
 from mvpa_study.analyses.multiblock.settings import METHOD_NAMES
+from mvpa_study.analyses.outcomes.row_checks import personal_if
 from mvpa_study.panels import Findings, Headline
 from mvpa_study.phrases import counted, listed, percent
 
@@ -27,6 +28,7 @@ def multiblock_findings(result: MultiblockResult) -> Findings:
     ]
     return Findings(
         title=METHOD_NAMES[model.method],
+        n_rows=result.sample.n_used,
         headlines=(
             Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
             Headline(
@@ -48,7 +50,7 @@ def multiblock_findings(result: MultiblockResult) -> Findings:
             importance_panels.blocks_panel(result),
             importance_panels.variables_panel(result),
             importance_panels.blocks_by_outcome_panel(result),
-            *importance_panels.coefficient_panels(result),
+            *personal_if(result.has_rare_category, importance_panels.coefficient_panels(result)),
             *fit_panels.selection_panels(result),
             fit_panels.validation_panel(result),
             fit_panels.explained_panel(result),

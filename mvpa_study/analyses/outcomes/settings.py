@@ -2,12 +2,10 @@
 
 from typing import Self
 
-from pydantic import Field
-
 from mvpa_core import DataError
 from mvpa_study.analyses.role_settings import RoleSettings
 from mvpa_study.analyses.roles import without_columns
-from mvpa_study.fields import columns_field
+from mvpa_study.fields import columns_field, seed_field
 from mvpa_study.phrases import listed
 from mvpa_study.records import Name
 from mvpa_study.tables.outline import Outline
@@ -17,13 +15,7 @@ class OutcomesSettings(RoleSettings):
     outcomes: tuple[Name, ...] = columns_field(
         "Outcomes", "numbers", "The measurements to explain together."
     )
-    seed: int = Field(
-        default=1,
-        ge=0,
-        lt=2**32,
-        title="Random seed",
-        description="The same seed draws the same resamples, so that a result can be repeated.",
-    )
+    seed: int = seed_field()
 
     @property
     def columns(self) -> list[str]:

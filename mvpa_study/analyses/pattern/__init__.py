@@ -21,6 +21,13 @@ def example_settings() -> PatternSettings:
     )
 
 
-PATTERN = Method("pattern", PatternSettings, analyse_pattern, pattern_findings, example_settings)
+PATTERN = Method(
+    "pattern",
+    "Pattern analysis",
+    PatternSettings,
+    analyse_pattern,
+    pattern_findings,
+    example_settings,
+)
 
 __all__ = ["PATTERN", "Covariate", "PatternSettings", "analyse_pattern", "pattern_findings"]

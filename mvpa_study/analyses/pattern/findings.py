@@ -40,6 +40,7 @@ def pattern_findings(result: PatternResult) -> Findings:
     ]
     return Findings(
         title=f"Pattern of {evidence.prepared.outcome_label}",
+        n_rows=result.sample.n_used,
         headlines=tuple(headlines(result)),
         summary=tuple(summary(result)),
         cautions=tuple(cautions(result)),

@@ -9,6 +9,7 @@ from mvpa_study.example import COLOUR_PLACES, example_groups
 
 PCA = Method(
     "pca",
+    "PCA",
     PCASettings,
     analyse_pca,
     pca_findings,

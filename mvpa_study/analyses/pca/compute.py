@@ -16,6 +16,8 @@ from mvpa_core.components import (
     PCABootstrap,
     VarianceTest,
     bootstrap_pca,
+    confirmed_loadings,
+    confirmed_variance,
     imputation_stability,
     nonlinear_pca,
     permute_loadings,
@@ -27,10 +29,14 @@ from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pca.settings import MOST_RETAINED, PCASettings
 from mvpa_study.analyses.pca.subgroups import Subgroups, fit_subgroups
 from mvpa_study.analyses.pca.variables import Variables, variables_of
+from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.phrases import counted
 from mvpa_study.tables.table import Table
 
 USUALLY_RETAINED = 3
+NEEDS_INDEPENDENT_ROWS = (
+    "There are no permutation tests and no bootstrap, because they do not hold for repeat visits."
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class PCAResult:
     row_labels: list[str]
     scaling: NonlinearPCA | None
     retained: Retained | None
+    is_imputed: bool
 
 
 def component_names(count: int) -> list[str]:
@@ -83,7 +90,7 @@ def analyse_pca(table: Table, settings: PCASettings, report: Report = silently) 
     plain = settings.is_plain and not run.imputation
     labels = table.row_names.labels(variables.sample.rows)
     retained = None if plain else run.retained(fit, values)
-    return PCAResult(settings, variables, fit, labels, scaling, retained)
+    return PCAResult(settings, variables, fit, labels, scaling, retained, bool(run.imputation))
 
 
 class _Run:
@@ -96,7 +103,8 @@ class _Run:
         self.imputation = _imputation_behind(table)
         tests_loadings = settings.permute and settings.scheme != "none"
         parts = (settings.nonlinear, settings.permute, tests_loadings, settings.bootstrap)
-        self.n_stages, self.n_started = sum(parts) + 2 * bool(self.imputation), 0
+        extra = 2 + settings.permute + tests_loadings if self.imputation else 0
+        self.n_stages, self.n_started = sum(parts) + extra, 0
         self.options: dict[str, Any] = {
             "level": settings.confidence / 100,
             "standardize": variables.standardize,
@@ -127,21 +135,27 @@ class _Run:
         }
         variance_test = loading_tests = bootstrap = stability = None
         count = settings.keep or min(USUALLY_RETAINED, n_found)
-        if settings.permute:
+        independent = not has_visits(self.table, self.variables.sample.rows)
+        permutes, resamples = settings.permute and independent, settings.bootstrap and independent
+        if (settings.permute or settings.bootstrap) and not independent:
+            notes.append(f"{NEEDS_INDEPENDENT_ROWS} {ONE_VISIT}")
+        control = self._control() if permutes else None
+        if permutes:
             progress = self._stage("Testing the components by permutation")
             variance_test = permute_variance(values, n_found, **testing, progress=progress)
+            if control is not None:
+                progress = self._stage("Testing them without the imputed associations")
+                check = permute_variance(control, n_found, **testing, progress=progress)
+                variance_test = confirmed_variance(variance_test, check)
             if not (settings.keep or settings.nonlinear):  # a scaling holds for its own count only
                 count = min(max(variance_test.suggested, 1), MOST_RETAINED)
         subgroups = fit_subgroups(
             self.table, settings.compare_by, self.variables, decomposed, count
         )
-        if settings.permute and settings.scheme != "none":
-            progress = self._stage("Testing the loadings by permutation")
+        if permutes and settings.scheme != "none":
             with _noting_refusal(notes, "The loadings were not tested."):
-                loading_tests = permute_loadings(
-                    values, count, scheme=settings.scheme, **testing, progress=progress
-                )
-        if settings.bootstrap:
+                loading_tests = self._loading_tests(count, control, testing)
+        if resamples:
             with _noting_refusal(notes, "There is no bootstrap."):
                 bootstrap = bootstrap_pca(
                     values, count,
@@ -156,6 +170,29 @@ class _Run:
         notes += [note for part in parts if part for note in part.notes]
         loadings = fit.standardized_loadings[:, :count]
         return Retained(loadings, *parts, notes)
+
+    def _control(self) -> Floats | None:
+        """Imputing strengthens chance associations too, so tests are repeated without it."""
+        if not self.imputation:
+            return None
+        found = variables_of(self.imputation.unrelated(), self.settings)
+        if found.names != self.variables.names:
+            raise DataError("The tests cannot follow the later steps. Filter before you impute.")
+        return found.values
+
+    def _loading_tests(
+        self, count: int, control: Floats | None, testing: dict[str, Any]
+    ) -> LoadingTests:
+        def test(values: Floats, task: str) -> LoadingTests:
+            options: dict[str, Any] = {"scheme": self.settings.scheme, **testing}
+            return permute_loadings(values, count, **options, progress=self._stage(task))
+
+        found = test(self.variables.values, "Testing the loadings by permutation")
+        if control is None:
+            return found
+        return confirmed_loadings(
+            found, test(control, "Testing them without the imputed associations")
+        )
 
     def _stability(self, imputation: Imputation, count: int) -> ImputationStability:
         tables = imputation.completions(self._stage("Drawing the imputations"))

@@ -85,6 +85,7 @@ def _plain_findings(result: PCAResult, whole: str) -> Findings:
         subject = counted(len(variables), "variable")
     return Findings(
         title="Nonlinear principal components" if result.scaling else "Principal components",
+        n_rows=prepared.sample.n_used,
         headlines=(
             Headline(value=f"{prepared.sample.n_used:,}", label="rows analysed"),
             *(

@@ -9,6 +9,7 @@ from mvpa_core.components import NonlinearPCA, Quantification
 from mvpa_study.analyses.method import Materials
 from mvpa_study.analyses.pca.compute import PCAResult, component_names
 from mvpa_study.analyses.pca.settings import PCASettings
+from mvpa_study.descriptions.statistics import FEWEST_DESCRIBED
 from mvpa_study.panels import Chart, Menu, Panel, View, number_column, text_column
 from mvpa_study.tables.table import as_text
 
@@ -48,7 +49,12 @@ def scaling_arrays(result: PCAResult, scaling: NonlinearPCA) -> dict[str, object
 
 def scaling_panels(result: PCAResult, scaling: NonlinearPCA) -> list[Panel]:
     levels, given = _levels(result), result.settings.chosen_levels
-    sizes = {n: len(np.unique(v)) for n, v in zip(levels, scaling.original.T, strict=True)}
+    counts = {
+        n: np.unique(v, return_counts=True)[1]
+        for n, v in zip(levels, scaling.original.T, strict=True)
+    }
+    sizes = {name: len(found) for name, found in counts.items()}
+    rare = {name for name, found in counts.items() if found.min() < FEWEST_DESCRIBED}
     view = View(
         reading="How each variable may be transformed. Change a level under “Nonlinear PCA”.",
         columns=(
@@ -65,14 +71,21 @@ def scaling_panels(result: PCAResult, scaling: NonlinearPCA) -> list[Panel]:
     planes = [" and ".join(p) for p in combinations(component_names(len(scaling.explained)), 2)]
     if categorical and planes:
         menus = (_menu("Variable", categorical), _menu("Plane", planes))
-        panels.append(Panel(key="categories", title="Category quantifications", menus=menus))
+        panels.append(
+            Panel(
+                key="categories",
+                title="Category quantifications",
+                menus=menus,
+                personal=not rare.isdisjoint(categorical),
+            )
+        )
     if scaled:
         panels.append(
             Panel(
                 key="transformation",
                 title="Transformation",
                 menus=(_menu("Variable", scaled),),
-                personal=categorical != scaled,
+                personal=categorical != scaled or not rare.isdisjoint(scaled),
             )
         )
     return panels

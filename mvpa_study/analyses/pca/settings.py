@@ -11,7 +11,7 @@ from mvpa_core.components.levels import DEFAULT_DEGREE, DEFAULT_KNOTS
 from mvpa_core.components.similarity import SALIENT
 from mvpa_study.analyses.pls.settings import RESCALE_NET, STANDARDIZE
 from mvpa_study.analyses.role_settings import RoleName, RoleSettings, RoleText
-from mvpa_study.fields import choice_field, column_field, columns_field
+from mvpa_study.fields import choice_field, column_field, columns_field, seed_field
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.records import Name
 from mvpa_study.tables.groups import Group
@@ -100,7 +100,7 @@ class PCASettings(RoleSettings):
     confidence: float = Field(
         default=95, ge=50, le=99.9, title="Confidence (%)", description="Of intervals and tests."
     )
-    seed: int = _count("Seed", 1, 0, 2**32 - 1, "The same seed gives the same result.")
+    seed: int = seed_field()
 
     nonlinear: bool = _switch(
         "Optimal scaling", "Finds the best scale for each category, grade or curve."
@@ -155,7 +155,7 @@ class PCASettings(RoleSettings):
         return self.with_roles(predictors=[Group(name=name, columns=free)]) if free else self
 
     def columns_in_use(self, outline: Outline) -> list[str]:
-        return self.completed(outline).columns
+        return [*self.completed(outline).columns, *filter(None, [self.compare_by])]
 
     def check(self, outline: Outline) -> None:
         RoleSettings.check(self.completed(outline), outline)  # which may have added text

@@ -58,7 +58,7 @@ def loadings_view(stored: Stored, across: str, up: str, kind: str) -> View:
     return View(
         reading=(
             "Each dot is a variable. Those far from the centre shape these components, and those "
-            "in one direction rise and fall together. Point at a dot to see its name."
+            "in one direction rise and fall together."
         ),
         columns=(*_variables(stored), *_plane(stored, axes, points)),
         chart=Chart(kind="scatter", colours=_group_colours(stored), scatter=Scatter(named=longest)),

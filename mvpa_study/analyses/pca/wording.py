@@ -28,7 +28,7 @@ def summary(result: PCAResult, retained: Retained, whole: str) -> Iterator[str]:
             f"{len(test.explained.observed)} tested. {kept}"
         )
     else:
-        yield f"{kept} Permutation tests can suggest how many to keep."
+        yield kept + " Permutation tests can suggest how many to keep." * (not settings.permute)
     agreements = []
     if boot := retained.bootstrap:
         agreements.append(f"{_span(boot.similarity.congruence.mean)} on average with the resamples")
@@ -49,6 +49,11 @@ def cautions(result: PCAResult, retained: Retained) -> Iterator[str]:
         yield "No component stands out from chance, so the plots may show only noise."
     if result.variables.is_adjusted and (retained.variance_test or retained.bootstrap):
         yield "Tests and intervals take the adjusted values as given, and do not adjust afresh."
+    if result.is_imputed and retained.variance_test:
+        yield (
+            "Imputing strengthens chance associations too, so each test was repeated with the gaps "
+            "filled at random, and the larger p is given. A value above its null band can fail."
+        )
     if imputed := retained.imputations:
         yield (
             "The table averages the imputations, which overstates correlations. From their mean "
@@ -87,6 +92,11 @@ def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
             f"the {100 - settings.confidence:g}% level suggested "
             f"{counted(test.suggested, 'component')}."
         )
+        if result.is_imputed:
+            yield (
+                "Each p-value is the larger of two: that of the imputed table, and that of a table "
+                "whose gaps were filled at random from their own columns."
+            )
     if retained.bootstrap:
         yield (
             f"Loadings were given {level} {INTERVALS[settings.interval]} bootstrap intervals from "

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mvpa_study.analyses.method import Settings
-from mvpa_study.fields import choice_field
+from mvpa_study.fields import choice_field, seed_field
 from mvpa_study.modelling.covariates import MOST_COMPONENTS
 from mvpa_study.phrases import percent
 
@@ -64,13 +64,7 @@ class ValidationSettings(Settings):
         description="How often the limits should hold the true value.",
     )
     standardize: bool = STANDARDIZE
-    seed: int = Field(
-        default=1,
-        ge=0,
-        lt=2**32,
-        title="Random seed",
-        description="The same seed draws the same splits, so that a result can be repeated.",
-    )
+    seed: int = seed_field()
 
     @property
     def level(self) -> float:

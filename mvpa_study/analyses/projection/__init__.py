@@ -12,7 +12,12 @@ def _example() -> ProjectionSettings:
 
 
 PROJECTION = Method(
-    "projection", ProjectionSettings, analyse_projection, projection_findings, _example
+    "projection",
+    "Covariate projection",
+    ProjectionSettings,
+    analyse_projection,
+    projection_findings,
+    _example,
 )
 
 __all__ = ["PROJECTION", "ProjectionSettings"]

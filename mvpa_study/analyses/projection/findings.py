@@ -48,6 +48,7 @@ def projection_findings(result: ProjectionResult) -> Findings:
         headlines.append(Headline(value=percent(shares[-1, 0]), label=label))
     return Findings(
         title=f"Adjusted for {listed(names)}",
+        n_rows=prepared.sample.n_used,
         headlines=tuple(headlines),
         summary=(
             prepared.sample.sentence,

@@ -8,6 +8,7 @@ from mvpa_study.example import COLOUR_PLACES, OUTCOME, example_groups
 
 PLS = Method(
     "pls",
+    "PLS",
     PLSSettings,
     analyse_pls,
     pls_findings,

@@ -41,6 +41,7 @@ def pls_findings(result: PLSResult) -> Findings:
     ]
     return Findings(
         title=f"PLS model of {'net ' * prepared.outcome_is_net}{prepared.outcome_label}",
+        n_rows=prepared.sample.n_used,
         headlines=tuple(_headlines(result)),
         summary=tuple(_summary(result)),
         cautions=tuple(_cautions(result)),

@@ -1,0 +1,150 @@
+"""Visits, net rows, imputed cells and rare categories must not pass as ordinary data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mvpa_core import DataError
+from mvpa_study.analyses import METHODS
+from mvpa_study.analyses.imputed_data import analysed_table
+from mvpa_study.analyses.pattern import Covariate
+from mvpa_study.report.participants import participant_view
+from mvpa_study.steps.multiple_imputation import MultipleImputation
+from mvpa_study.steps.recipe import apply_step
+from mvpa_study.steps.repairs import RepeatedIds
+from mvpa_study.steps.scores import Adjust
+from mvpa_study.steps.subsets import Range
+from mvpa_study.tables.describe import REPEATED_IDS
+from tests.study.test_step_by_step import Bench
+
+X, Y = ["x0", "x1", "x2", "x3"], ["y0", "y1", "y2"]
+FEW = MultipleImputation(imputations=10, sweeps=3)
+SITE = Covariate(name="site", columns=["site"], entry="categories")
+QUICK = {
+    "pattern": {"outcome": "y0", "n_repetitions": 20, "max_components": 2},
+    "multiblock": {"outcomes": Y, "n_repetitions": 20, "n_resamples": 50},
+    "envelope": {"outcomes": Y, "n_resamples": 50},
+    "pca": {"n_permutations": 199, "n_resamples": 30},
+}
+
+
+def cohort(n_rows=80, seed=0, shared=1.0):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(n_rows, 7)) + shared * rng.normal(size=(n_rows, 1))
+    frame = pd.DataFrame(values, columns=X + Y)
+    frame.insert(0, "id", [f"P{row:03}" for row in range(n_rows)])
+    return frame.assign(age=rng.normal(50, 9, n_rows), site=[f"s{r % 4}" for r in range(n_rows)])
+
+
+def settings(kind, **changes):
+    roles = {"predictors": [{"name": "X", "columns": X}]}
+    return METHODS[kind].settings_type().changed(**roles | QUICK[kind] | changes)
+
+
+def run(table, kind, **changes):
+    return METHODS[kind].run(table, settings(kind, **changes))
+
+
+def imputed(bench, kind, **changes):
+    method, chosen = METHODS[kind], settings(kind, **changes)
+    dataset = method.with_settings(bench.active, chosen)
+    table = analysed_table(method, dataset, bench.workspace.table)
+    return table, method.analyse(table, chosen, lambda *_: None)
+
+
+@pytest.fixture
+def bench(tmp_path):
+    return Bench(tmp_path)
+
+
+@pytest.fixture
+def visits(bench):
+    frame = cohort().assign(id=[f"P{row // 4:03}" for row in range(80)])
+    bench.upload(frame, RepeatedIds(how="visits"))
+    return bench.workspace.table(bench.active)
+
+
+def test_multiblock_keeps_a_persons_visits_together(visits):
+    found = run(visits, "multiblock")
+    assert found.headlines == run(visits, "multiblock", cluster="id").headlines
+    assert "clusters (id)" in " ".join(found.methods) and REPEATED_IDS not in found.cautions
+
+
+def test_methods_without_clusters_give_no_tests_of_visits(visits):
+    with pytest.raises(DataError, match="one row for each person"):
+        run(visits, "envelope")
+    found = run(visits, "pca", permute=True, bootstrap=True)
+    assert not {"vaf", "similarity-bootstrap"} & {panel.key for panel in found.panels}
+    assert "do not hold for repeat visits" in " ".join(found.cautions)
+    assert "of 20 people" in participant_view(visits, ["age"], None, personal=False).reading
+
+
+def test_multiblock_warns_of_few_clusters(as_table):
+    found = run(as_table(cohort()), "multiblock", cluster="site")
+    assert "The number of clusters is 4" in " ".join(found.cautions)
+
+
+@pytest.mark.parametrize("kind", ["multiblock", "envelope"])
+def test_net_data_are_disclosed_and_refused_where_too_much_was_taken_out(as_table, kind):
+    def net(frame):
+        return apply_step(as_table(frame), Adjust(columns=X + Y, covariates=[SITE]), None)
+
+    assert "net of covariates" in " ".join(run(net(cohort()), kind).cautions)
+    pairs = cohort().assign(site=[f"s{row // 2}" for row in range(80)])
+    with pytest.raises(DataError, match="too many for 80 rows"):
+        run(net(pairs), kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "keys"),
+    [
+        ("envelope", {"covariates": [SITE]}, {"covariates", "coefficients", "all-coefficients"}),
+        ("multiblock", {"predictors": [{"name": "X", "columns": [*X, "site"]}]}, {"coefficients"}),
+        (
+            "pca",
+            {"predictors": [{"name": "X", "columns": [*X, "site"]}], "nonlinear": True},
+            {"categories", "transformation"},
+        ),
+    ],
+)
+def test_a_category_of_one_person_makes_its_panels_personal(as_table, kind, changes, keys):
+    def personal(frame):
+        return {p.key for p in run(as_table(frame), kind, **changes).panels if p.personal}
+
+    frame = cohort()
+    assert not keys & personal(frame)
+    frame.loc[3, "site"] = "alone"
+    assert keys <= personal(frame)
+
+
+def test_permutation_finds_no_components_in_imputed_noise_but_finds_real_ones(tmp_path):
+    def suggested(seed, shared):
+        frame, bench = cohort(100, seed, shared)[X + Y], Bench(tmp_path / f"{seed}-{shared}")
+        bench.upload(frame.mask(np.random.default_rng(seed + 99).random(frame.shape) < 0.3), FEW)
+        everything = [{"name": "X", "columns": X + Y}]
+        kept = imputed(bench, "pca", predictors=everything, permute=True)[1].retained
+        return kept.variance_test.suggested, np.mean(kept.loading_tests.loadings.adjusted <= 0.05)
+
+    counts, significant = np.transpose([suggested(seed, 0) for seed in range(20)])
+    assert np.count_nonzero(counts) <= 3 and significant.mean() <= 0.05
+    assert suggested(0, 1.5) == (1, 1.0)
+
+
+@pytest.mark.parametrize("use", [{"cluster": "site"}, {"covariates": [SITE]}])
+def test_imputation_invents_no_sites(bench, use):
+    frame = cohort(120).assign(site=np.arange(120) % 12 + 1.0)
+    frame.loc[:17, "site"] = np.nan
+    bench.upload(frame, FEW)
+    table, result = imputed(bench, "pattern", **use)
+    assert np.array_equal(table.cells["site"], frame.site, equal_nan=True)
+    assert result.sample.n_used == 102
+
+
+def test_imputed_subgroups_and_filters_count_as_imputed_cells(bench):
+    frame = cohort(120)
+    frame.loc[:39, ["age", "site"]] = np.nan
+    bench.upload(frame, FEW, Range(column="age", low=0, high=200))
+    table, _ = imputed(bench, "pattern")
+    assert table.outline.n_rows == 120 and "40 of the 600" in table.imputation.in_words(table)
+    table, _ = imputed(bench, "pca", compare_by="site")
+    assert "80 of the 720" in table.imputation.in_words(table)
