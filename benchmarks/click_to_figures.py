@@ -28,7 +28,7 @@ RUN_AND_WAIT = """async () => {
     const isNew = job() !== before && cards.length;
     return isNew && cards.every((card) => card.querySelector(".trace, .hm"));
   };
-  document.getElementById("pattern-run").click();
+  [...document.querySelectorAll("button")].find((b) => b.textContent.trim() === "Run").click();
   do await new Promise(requestAnimationFrame); while (!drawn());
   await new Promise(requestAnimationFrame);
   return (performance.now() - start) / 1000;
@@ -42,8 +42,8 @@ def time_runs(label: str, user: User, server: Server, path: Path) -> None:
         user.page.keyboard.press("Tab")
         user.page.wait_for_timeout(700)
         in_browser.append(user.page.evaluate(RUN_AND_WAIT))
-        (folder,) = (server.data / "owners").iterdir()
-        settings = PATTERN.settings_of(Workspace(folder).load().active)
+        (document,) = server.data.glob("owners/*/*/study.json")
+        settings = PATTERN.settings_of(Workspace(document.parent).load().active)
         in_python.append(seconds(lambda chosen=settings: PATTERN.run(read_table(path), chosen)))
     spread = f"{min(in_browser):.2f} to {max(in_browser):.2f}"
     first, median = f"{in_browser[0]:.2f}", f"{np.median(in_browser):.2f}"

@@ -17,7 +17,6 @@ from typing import Any
 import tomli_w
 from threadpoolctl import threadpool_limits
 
-from benchmarks.every_tab import SHAPES
 from benchmarks.reading_speed import cohort_like
 from benchmarks.timing import machine, print_header, print_row, seconds
 from mvpa_core import DataError
@@ -29,7 +28,7 @@ COMMAND = Path(sys.executable).with_name("mvpa")
 
 def timed(call: Callable[[], Any]) -> str:
     try:
-        return f"{seconds(call):.2f}"
+        return f"{seconds(call):.3f}"
     except DataError:
         return "refused"
 
@@ -69,7 +68,7 @@ def time_shape(shape: str, folder: Path) -> dict[str, str]:
 
 if __name__ == "__main__":
     print(machine())
-    shapes, rows = sys.argv[1:] or SHAPES, defaultdict(list)
+    shapes, rows = sys.argv[1:] or ["836x55"], defaultdict(list)
     for each in shapes:
         with tempfile.TemporaryDirectory() as scratch:
             for action, cell in time_shape(each, Path(scratch)).items():
