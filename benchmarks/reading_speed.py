@@ -1,4 +1,4 @@
-"""Time read_table beside a bare pandas read, on one core.
+"""Time read_table beside a bare pandas read.
 
 python -m benchmarks.reading_speed
 """
