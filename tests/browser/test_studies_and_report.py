@@ -104,7 +104,9 @@ def test_the_report_in_three_formats_and_a_figure_for_a_journal(user, tmp_path):
     user.click("Update the results")
     expect(page.frame_locator("iframe").get_by_text("with variables centred")).to_be_visible()
     document = docx.Document(save(user, "Word", tmp_path / "report.docx"))
-    sheets = pd.read_excel(save(user, "Excel", tmp_path / "report.xlsx"), sheet_name=None)
+    sheets = pd.read_excel(
+        save(user, "Excel", tmp_path / "report.xlsx"), sheet_name=None, engine="calamine"
+    )
     n_figures = sum(name.startswith("Figure") for name in sheets)
     assert len(document.inline_shapes) == n_figures > 3
     address = save(user, "HTML", tmp_path / "report.html").as_uri()

@@ -114,4 +114,4 @@ class Client:
 
     def pattern(self):
         book = io.BytesIO(self.get("report-file/xlsx").content)
-        return pd.read_excel(book, "Figure 1", header=1)
+        return pd.read_excel(book, "Figure 1", header=1, engine="calamine")

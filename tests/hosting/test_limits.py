@@ -41,9 +41,8 @@ def test_a_heavy_user_is_limited_and_starves_nobody_and_can_delete_everything(se
     assert len(light.pattern()) > 50
     (folder,) = server.data.glob(f"owners/*/{heavy.study['id']}")
     assert len(list(folder.glob("jobs/*"))) == 3
-    assert (
-        len(list(folder.glob("jobs/*/pulse"))) - len(list(folder.glob("jobs/*/result.json"))) == 1
-    )
+    until(lambda: any(folder.glob("jobs/*/pulse")))  # its worker may still be starting
+    assert len(list(folder.glob("jobs/*/pulse"))) == 1
 
     heavy.call("study-confirm.submit_n_clicks", 1, **{"study-doomed.data": "everything"})
     workers = psutil.Process(server.process.pid).children()
