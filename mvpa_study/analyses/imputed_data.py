@@ -80,14 +80,12 @@ class Imputation:
     def completions(self, progress: Progress | None = None) -> Iterator[Table]:
         """Draw the imputations now, and yield the table of each after the later steps."""
         draws = self.step.draws(self.before, progress)
-        take = partial(apply_step, load=self.load)
         numbers = range(self.step.imputations)
-        return (reduce(take, self.later_steps, draws.completed(number)) for number in numbers)
+        return (self._after_later_steps(draws.completed(number)) for number in numbers)
 
     def unrelated(self) -> Table:
         """The table after the later steps, had each gap been filled without regard to its row."""
-        filled = self.step.draws(self.before).unrelated(self.step.seed)
-        return reduce(partial(apply_step, load=self.load), self.later_steps, filled)
+        return self._after_later_steps(self.step.draws(self.before).unrelated(self.step.seed))
 
     def without_outcomes(self, report: Report) -> Table:
         chosen = self.step.chosen(self.before.outline, "variables")
@@ -135,6 +133,9 @@ class Imputation:
                 f"dataset has {self.outline.n_rows:,}."
             )
         return text
+
+    def _after_later_steps(self, table: Table) -> Table:
+        return reduce(partial(apply_step, load=self.load), self.later_steps, table)
 
     def _keeping_gaps(self, table: Table, step: Step, place: int) -> Table:
         after = apply_step(table, step, self.load)
