@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import IO
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
 from mvpa_study.phrases import listed
 from mvpa_study.reading.header import Grid, Header, find_header, sample_is_enough
 from mvpa_study.reading.limits import check_shape, fits_limits
-from mvpa_study.reading.numbers import MISSING, find_decimal
+from mvpa_study.reading.numbers import MISSING, find_decimal, is_word
 from mvpa_study.reading.raw import Naming, RawTable, frame_columns
 from mvpa_study.reading.transposing import as_transposed, transposed, upright
 from mvpa_study.tables.options import Decimal, ReadOptions, Separator
@@ -31,12 +32,12 @@ SEPARATORS: list[Separator] = ["\t", ";", "|", ","]
 
 
 def read_delimited(path: Path, options: ReadOptions) -> RawTable:
-    encoding, n_lines = _survey(path, options.encoding)
+    encoding, n_lines, plain = _survey(path, options.encoding)
     with path.open(encoding="utf_8_sig" if encoding == "utf_8" else encoding) as file:
         separator = options.separator or _guess_separator(_first_lines(file))
         options = options.changed(separator=separator, encoding=encoding, sheet=None)
         if not options.transposed:
-            return _read_rows(file, separator, n_lines, options)
+            return _read_rows(file, separator, n_lines, options, path if plain else None)
         header, sample = _find_start(file, separator, options)
         check_shape(max(map(len, sample), default=0), n_lines)
         _seek_row(file, separator, header.first_data_row)
@@ -54,7 +55,10 @@ def _find_start(file: IO[str], separator: str, options: ReadOptions) -> tuple[He
     return header, grid[header.first_data_row :]
 
 
-def _read_rows(file: IO[str], separator: str, n_lines: int, options: ReadOptions) -> RawTable:
+def _read_rows(
+    file: IO[str], separator: str, n_lines: int, options: ReadOptions, path: Path | None = None
+) -> RawTable:
+    """Given the path of the open file, pandas parses a large one on every core."""
     header, sample = _find_start(file, separator, options)
     usual: Decimal = "," if separator == ";" else "."
     decimal, basis = find_decimal(chain.from_iterable(sample), options.decimal, usual)
@@ -64,13 +68,18 @@ def _read_rows(file: IO[str], separator: str, n_lines: int, options: ReadOptions
         _seek_row(file, separator, header.first_data_row)
         return file
 
+    def source() -> tuple[Path | IO[str], int]:
+        return (path, header.first_data_row) if path else (rows(), 0)
+
     def parse() -> tuple[Naming, list[Cells]]:
         typed = [*header.names, *[""] * (width - len(header.names))]
         naming = Naming.of(typed, options, [row[0] for row in sample if row and row[0]])
-        as_text = naming.label_positions
+        # A column that starts with a word comes back as text unasked, which is faster.
+        first = dict(enumerate(sample[0] if sample else []))
+        as_text = {i for i in naming.label_positions if not is_word(first.get(i, ""))}
         if decimal == "," and basis == "convention":  # "1,375" gets a closer look
             as_text = as_text | {i for row in sample for i, cell in enumerate(row) if "," in cell}
-        return naming, _parse(rows, separator, decimal, width, as_text, n_lines)
+        return naming, _parse(source, separator, decimal, width, as_text, n_lines)
 
     if not fits_limits(n_lines, width):  # empty lines do not count
         check_shape(sum(1 for line in rows() if line.strip(f" \n{separator}")), width)
@@ -87,8 +96,11 @@ def _read_rows(file: IO[str], separator: str, n_lines: int, options: ReadOptions
     return RawTable(columns, naming, header.notes, header.options_used(options, decimal), basis)
 
 
-def _survey(path: Path, chosen: str | None) -> tuple[str, int]:
-    """Return the encoding and the number of lines."""
+def _survey(path: Path, chosen: str | None) -> tuple[str, int, bool]:
+    """Return the encoding, the number of lines, and whether pandas can take the bytes as they are.
+
+    It loses cells after a line that ends in a carriage return alone, as on old Macs.
+    """
     allowed, content = [chosen] if chosen else USUAL_ENCODINGS, path.read_bytes()
     # Mostly numeric text looks like noise to the detector, so any amount of "mess" is allowed.
     match = charset_normalizer.from_bytes(content, cp_isolation=allowed, threshold=1.0).best()
@@ -97,8 +109,11 @@ def _survey(path: Path, chosen: str | None) -> tuple[str, int]:
             "The file is not text in the expected encoding. "
             "Choose another encoding, or save it again as “CSV UTF-8”."
         )
-    n_breaks = content.count(b"\n") or content.count(b"\r")
-    return match.encoding, n_breaks + (not content.endswith((b"\n", b"\r")))
+    n_breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) or content.count(
+        b"\r"
+    )
+    plain = match.encoding == "utf_8" and not (b"\r" in content and re.search(b"\r(?!\n)", content))
+    return match.encoding, int(n_breaks) + (not content.endswith((b"\n", b"\r"))), plain
 
 
 def _first_lines(file: IO[str]) -> list[str]:
@@ -175,23 +190,25 @@ def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) ->
 
 
 def _parse(
-    rows: Callable[[], IO[str]],
+    source: Callable[[], tuple[Path | IO[str], int]],
     separator: str,
     decimal: str,
     width: int,
     as_text: set[int],
     n_lines: int,
 ) -> list[Cells]:
-    """Return no columns if a row is longer than width."""
+    """Return no columns if a row is longer than width. source also gives the rows to skip."""
+    file, n_skipped = source()
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
-                rows(),
+                file,
+                skiprows=n_skipped,
                 sep=separator,
                 decimal=decimal,
                 header=None,
                 names=range(width),
-                dtype=dict.fromkeys(as_text, str),
+                converters=dict.fromkeys(as_text, str),
                 keep_default_na=False,
                 na_values=MISSING,
                 skipinitialspace=True,
@@ -201,12 +218,15 @@ def _parse(
         if "Expected" in str(error):
             return []
         open_quote = re.search(r"EOF inside string starting at row (\d+)", str(error))
-        where = f" near data row {int(open_quote[1]) + 1}" if open_quote else ""
+        where = f" near data row {int(open_quote[1]) + 1 - n_skipped}" if open_quote else ""
         raise DataError(f"A quotation mark{where} is never closed. Remove or close it.") from None
     # Chunks that disagree about a column, and words such as TRUE, have lost their spelling.
-    if altered := {i for i, dtype in enumerate(body.dtypes) if dtype in (object, bool)} - as_text:
+    if (
+        altered := {i for i, dtype in enumerate(body.dtypes.tolist()) if dtype in (object, bool)}
+        - as_text
+    ):
         del body
-        return _parse(rows, separator, decimal, width, as_text | altered, n_lines)
+        return _parse(source, separator, decimal, width, as_text | altered, n_lines)
     return frame_columns(body)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from mvpa_core.checks import LARGEST_VALUE, Floats, Mask
 from mvpa_core.scaling import ratio
+from mvpa_study.reading.words import joined, matching
 from mvpa_study.tables.table import Cells, Text
 
 LONGEST_FOOTER = 15
@@ -28,7 +29,7 @@ def count_footer_rows(columns: list[Cells]) -> int:
     numbers = [column for column in columns if isinstance(column, np.ndarray)]
     text = [column for column in columns if isinstance(column, pd.Series)][:MOST_COLUMNS_SEEN]
     tail = np.array([column[start:] for column in numbers]).reshape(len(numbers), n_rows - start)
-    words = [column.array[start:].tolist() for column in text]
+    words = [joined([column])[start:].to_pylist() for column in text]
     no_numbers = np.isnan(tail).all(axis=0) & (len(columns) > 2)
     summed = np.flatnonzero(np.isfinite(tail).any(axis=1))[:MOST_COLUMNS_SEEN]
     computed = _are_computed(np.array([numbers[i] for i in summed]).reshape(-1, n_rows), start)
@@ -45,10 +46,11 @@ def count_footer_rows(columns: list[Cells]) -> int:
 
 def totals_among(labels: Text) -> Mask:
     """Mark totals anywhere in a column that otherwise tells people apart, as under each group."""
-    sure = labels.str.fullmatch(TOTAL.pattern, case=False).to_numpy()
+    words = joined([labels])
+    sure = matching(words, f"^{TOTAL.pattern}$", ignore_case=True)
     if not sure.any() or labels[~sure].nunique() <= max(2, (~sure).sum() / 4):
         return np.zeros(len(labels), dtype=bool)
-    maybe = labels.str.fullmatch(MAYBE_TOTAL.pattern, case=False).to_numpy()
+    maybe = matching(words, f"^{MAYBE_TOTAL.pattern}$", ignore_case=True)
     for _ in range(LONGEST_FOOTER):  # an SD right under a mean is one too
         sure = sure | (maybe & np.concatenate([[False], sure[:-1]]))
     return sure
@@ -60,7 +62,8 @@ def _label_mark(text: list[Text], cells: list[object], no_numbers: bool) -> floa
     if not labels:
         return 0.0
     column, label = labels[0]
-    if len(labels) == 1 and no_numbers and label.count(" ") > 1:
+    remark = label.count(" ") > 1 or not any(map(str.isalnum, label))  # or a line such as -----
+    if len(labels) == 1 and no_numbers and remark:
         return 1.0
     mark = 1.0 if TOTAL.fullmatch(label) else 0.5 if MAYBE_TOTAL.fullmatch(label) else 0.0
     # A label that other rows share is a category, such as the "max" of a dose.

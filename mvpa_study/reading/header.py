@@ -74,7 +74,7 @@ def find_header(grid: Grid, options: ReadOptions) -> Header:
 
 
 def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+    return len(row) - row.count("")
 
 
 def _first_full_row(rows: dict[int, list[str]]) -> int:

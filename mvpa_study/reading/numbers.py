@@ -30,7 +30,7 @@ PATTERNS = {mark: re.compile(_pattern(mark, other)) for mark, other in OTHER_MAR
 
 
 def is_number(text: str) -> bool:
-    return any(pattern.fullmatch(text) for pattern in PATTERNS.values())
+    return bool(PATTERNS["."].fullmatch(text) or PATTERNS[","].fullmatch(text))
 
 
 def is_word(text: str) -> bool:

@@ -5,10 +5,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
 from mvpa_study.reading.limits import LONGEST_NAME
+from mvpa_study.reading.words import GUARD
 from mvpa_study.tables.options import DecimalBasis, ReadOptions
 from mvpa_study.tables.outline import Note
 from mvpa_study.tables.table import Cells
@@ -30,10 +32,6 @@ CLUSTER_NAME = re.compile(
 )
 
 
-# The apostrophe that keeps a spreadsheet from running text as a formula, as in our own downloads.
-GUARD = re.compile(r"^'([=+@-])")
-
-
 @dataclass(frozen=True)
 class Naming:
     """The name of each column of a file, and which columns hold labels whatever they look like."""
@@ -45,7 +43,7 @@ class Naming:
     @classmethod
     def of(cls, typed: list[str], options: ReadOptions, first_column: list[str]) -> "Naming":
         """first_column is a sample, in which codes such as 007 are labels under any name."""
-        typed = [GUARD.sub(r"\1", name) for name in typed]
+        typed = [re.sub(GUARD, r"\1", name) if name[:1] == "'" else name for name in typed]
         names = _distinct_names(typed)
         labels = {name for name, own in zip(names, typed, strict=True) if ID_NAME.fullmatch(own)}
         padded = len(set(map(len, first_column))) == 1 and all(map(str.isdigit, first_column))
@@ -100,7 +98,9 @@ def _distinct_names(typed: list[str]) -> list[str]:
 
 def frame_columns(frame: pd.DataFrame) -> list[Cells]:
     """Take a frame apart into arrays of floats and series of text."""
+    kinds = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
+    numbers = iter(frame.take(np.flatnonzero(kinds), axis="columns").to_numpy(dtype=float).T)
     return [
-        column.to_numpy(dtype=float) if column.dtype.kind in "iuf" else column.astype(str)
-        for _, column in frame.items()
+        next(numbers) if is_number else frame[name].astype(str)
+        for name, is_number in zip(frame, kinds, strict=True)
     ]

@@ -8,17 +8,21 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mvpa_core.checks import Floats, Mask
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.reading.numbers import MISSING_AMONG_NUMBERS, OTHER_MARK, PAST_LIMIT, parse_numbers
+from mvpa_study.reading.words import as_series, joined, matching
 from mvpa_study.tables.options import Decimal, DecimalBasis, ReadOptions
 from mvpa_study.tables.outline import Fault, Note
 from mvpa_study.tables.table import Cells, RowNames, Text, gaps_in, in_blocks
 
 SIGN = r"^[<>≤≥]=?\s*"
-STARTS_AS_NUMBER = r"[<>≤≥=\s+−.,-]*[0-9]"
+STARTS_AS_NUMBER = r"^[<>≤≥=\s+−.,-]*[0-9]"
+NO_NUMBER = pa.array([None, *MISSING_AMONG_NUMBERS])
 
 
 @dataclass(frozen=True)
@@ -77,16 +81,17 @@ def read_columns(columns: Mapping[str, Text], options: ReadOptions) -> Iterator[
     """Parse many columns at once and each different word once, as pandas is slow per call."""
     marks: list[Decimal] = [options.decimal or ".", OTHER_MARK[options.decimal or "."]]
     for names in in_blocks(list(columns), max(map(len, columns.values()), default=0)):
-        codes, distinct = pd.factorize(pd.concat([columns[name] for name in names]))
-        words = pd.Series(distinct).reindex(range(len(distinct) + 1))  # a gap's code is -1
-        lower = words.str.lower()
-        present = (words.notna() & ~lower.isin(MISSING_AMONG_NUMBERS)).to_numpy()
-        percent, past = words.str.endswith("%").to_numpy(), lower.str.match(PAST_LIMIT).to_numpy()
+        coded = joined(columns[name] for name in names).dictionary_encode(null_encoding="encode")
+        codes, words = coded.indices.to_numpy(), coded.dictionary
+        lower = pc.utf8_lower(words)
+        present = ~np.asarray(pc.is_in(lower, NO_NUMBER))
+        percent, past = matching(words, "%$"), matching(lower, f"^(?:{PAST_LIMIT})")
         parsed = np.full((2, len(words)), np.nan)
-        if (numeric := words.str.match(STARTS_AS_NUMBER).to_numpy()).any():
-            bare = words[numeric].str.rstrip("% \u00a0").str.replace(SIGN, "", regex=True)
+        if (numeric := matching(words, STARTS_AS_NUMBER)).any():
+            bare = as_series(words.filter(numeric)).str.rstrip("% \u00a0")
+            bare = bare.str.replace(SIGN, "", regex=True)
             parsed[:, numeric] = [parse_numbers(bare, mark) for mark in marks]
-        spelled = words.to_numpy(dtype=object)
+        spelled = words.to_numpy(zero_copy_only=False)
         for name, of in zip(names, codes.reshape(len(names), -1), strict=True):
             values = parsed[:, of]
             # 0.5 beside 12% is on another scale, so percent signs count only if all have one.

@@ -9,9 +9,9 @@ from mvpa_core import DataError
 from mvpa_study.phrases import counted, quoted
 from mvpa_study.reading.footer import count_footer_rows, totals_among
 from mvpa_study.reading.missing_codes import find_codes
-from mvpa_study.reading.numbers import MISSING
-from mvpa_study.reading.raw import GUARD, VARIABLE_HEADING, RawTable
+from mvpa_study.reading.raw import VARIABLE_HEADING, RawTable
 from mvpa_study.reading.text_columns import read_columns, type_text
+from mvpa_study.reading.words import as_series, joined, trimmed
 from mvpa_study.tables.describe import describe_columns
 from mvpa_study.tables.outline import Note, Outline
 from mvpa_study.tables.table import Cells, RowNames, Table, as_text, gaps_in, in_blocks, take
@@ -97,11 +97,10 @@ def _without_margins(raw: RawTable) -> tuple[dict[str, Cells], int]:
 def _stripped(cells: dict[str, Cells]) -> dict[str, Cells]:
     text = {name: column for name, column in cells.items() if isinstance(column, pd.Series)}
     for names in in_blocks(list(text), max(map(len, text.values()), default=0)):
-        joined = pd.concat([text[name] for name in names], ignore_index=True).str.strip()
-        joined = joined.mask(joined.isin(MISSING)).str.replace(GUARD.pattern, r"\1", regex=True)
-        length = len(joined) // len(names)
+        words = trimmed(joined(text[name] for name in names))
+        length = len(words) // len(names)
         for place, name in enumerate(names):
-            cells[name] = pd.Series(joined.array[place * length : (place + 1) * length], copy=False)
+            cells[name] = as_series(words.slice(place * length, length))
     return cells
 
 

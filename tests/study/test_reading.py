@@ -370,6 +370,29 @@ def test_a_file_of_twelve_megabytes_is_read(read):
     assert read("a,b,c\n" + "1.23456,2.34567,3.4567\n" * 530_000).frame.shape == (530_000, 3)
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("n_rows", [6, 90_000])  # pandas shares a large file between cores
+def test_line_ends_and_size_change_no_cell(read, newline, n_rows):
+    rows = [f',{row:06},{row}.5,"two\nlines{"." * 50}"' for row in range(n_rows)]
+    text = "\n".join(['"A title, on', 'two lines"', "gaps,id,x,remark", *rows, "1,end,0,-", ""])
+    frame = read(text.replace("\n", newline)).frame[:-1]
+    assert frame["gaps"].isna().all()
+    assert frame["id"].tolist() == [f"{row:06}" for row in range(n_rows)]
+    assert frame["x"].tolist() == [row + 0.5 for row in range(n_rows)]
+    assert set(frame["remark"]) == {"two\nlines" + "." * 50}
+
+
+@pytest.mark.parametrize("line", ["```", "-----"])
+def test_a_line_around_a_pasted_table_is_no_row(read, line):
+    table = read(f"{line}\nid,a,b\nP1,1,2\nP2,3,5\nP3,4,9\n{line}\n")
+    assert table.frame["id"].tolist() == ["P1", "P2", "P3"]
+
+
+def test_an_open_quote_is_placed_among_the_data_rows(read):
+    with pytest.raises(DataError, match="near data row 2 is never closed"):
+        read('A title\n\nid,a,b\nP1,1,2\nP2,"3,5\nP3,4,9\n')
+
+
 def test_one_cell_with_the_other_mark_is_not_multiplied(read):
     rows = [["id", "x"], ["A", 0.912], ["B", 1.105], ["C", "1,250"]]
     for table in (read(as_workbook(D=rows), "a.xlsx"), read("id;x\nA;0,912\nB;1,1\nC;1.250\n")):
