@@ -2,6 +2,7 @@
 
 from mvpa_core.checks import DataError
 from mvpa_core.components import bootstrap_pca, nonlinear_pca
+from mvpa_core.cores import using_cores
 from mvpa_core.covariates import CovariateProjection, covariate_correlations, project_covariates
 from mvpa_core.envelope import fit_envelope
 from mvpa_core.missing import little_test
@@ -38,5 +39,6 @@ __all__ = [
     "project_covariates",
     "row_distances",
     "total_model",
+    "using_cores",
     "validate_pls",
 ]

@@ -22,6 +22,7 @@ class Configuration(Record):
     broker_url: str | None = None
     # One more than an owner may use, so that nobody waits for another's long jobs.
     workers: int = Field(default=min(4, max(3, os.cpu_count() or 1)), ge=1)
+    job_cores: int = Field(default=min(4, os.cpu_count() or 1), ge=1)
     url_prefix: str = Field(default="", pattern=r"^(/[\w.~-]+)*/?$")
     trusted_proxy: Networks = ()
     identity_header: str | None = None

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from mvpa_core import DataError
 from mvpa_study.analyses import METHODS
 from mvpa_study.analyses.method import Report, silently
+from mvpa_study.configuration import Configuration
 from mvpa_study.document import Study
 from mvpa_study.jobs.inline import InlinePool
 from mvpa_study.jobs.runs import Runs
+from mvpa_study.jobs.supervision import computing
 from mvpa_study.phrases import quoted
 from mvpa_study.report.contents import Entry, entries_of, report_of
 from mvpa_study.report.tables import csv_files, report_workbook
@@ -40,9 +40,9 @@ def run_study(
     folder = Path(out)
     if folder.exists() and not folder.is_dir():
         raise DataError(f"{quoted(folder.name)} is a file. Name a folder for the results.")
-    # One thread, as in the app's workers, so that sums round in the same way.
-    with _opened(Path(study), Path(data) if data else None) as workspace, threadpool_limits(1):
-        entries = _run_all(workspace, report)
+    with _opened(Path(study), Path(data) if data else None) as workspace:
+        with computing(Configuration.from_environment()):
+            entries = _run_all(workspace, report)
         report(1.0, "Writing the report")
         whole = report_of(workspace, entries, personal=personal)
         files = {"report.html": report_html(whole).encode(), "results.xlsx": report_workbook(whole)}

@@ -14,6 +14,7 @@ from mvpa_core.components.levels import Levels
 from mvpa_core.components.refits import Refits, plan_refits
 from mvpa_core.components.similarity import SALIENT, Similarity, as_cutoff, similarity_to
 from mvpa_core.components.spread import Spread, spread, tail_share
+from mvpa_core.cores import fit_each
 from mvpa_core.resampling import (
     Bootstraps,
     Progress,
@@ -129,8 +130,11 @@ def _aligned_draws(
     observed = refits.observed.standardized_loadings
     draws, n_fitted = np.empty((n_draws, *observed.shape)), 0
     size = block_size(refits.table.size, refits.seconds_per_fit)
-    for numbers in chunks(range(n_draws), size, progress):
-        fitted = procrustes(refits.resampled(bootstraps.counts(numbers)), observed)
+
+    def aligned(numbers: range) -> Floats:
+        return procrustes(refits.resampled(bootstraps.counts(numbers)), observed)
+
+    for fitted in fit_each(aligned, chunks(range(n_draws), size, progress)):
         draws[n_fitted : n_fitted + len(fitted)] = fitted
         n_fitted += len(fitted)
     if n_fitted < FEWEST_RESAMPLES:
@@ -144,9 +148,9 @@ def _aligned_draws(
 def _acceleration(refits: Refits, progress: Progress | None) -> Floats:
     observed = refits.observed.standardized_loadings
     size = block_size(refits.table.size, refits.seconds_per_left_out)
-    deviations = (
-        procrustes(refits.left_out(rows), observed) - observed
-        for rows in chunks(range(len(refits.table)), size, progress)
+    deviations = fit_each(
+        lambda rows: procrustes(refits.left_out(rows), observed) - observed,
+        chunks(range(len(refits.table)), size, progress),
     )
     return jackknife_acceleration(deviations, observed.shape)
 

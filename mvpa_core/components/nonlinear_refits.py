@@ -23,7 +23,7 @@ class NonlinearRefits:
         self.table, self.scaling, self.names, self.k = table, scaling, names, scaling.k
         self.seconds_per_fit = self.seconds_per_left_out = scaling.seconds_per_fit
         self.seconds_per_variable, self.seconds_per_shuffle = 0.0, scaling.seconds_per_fit
-        self.n_unconverged = 0
+        self._converged: list[bool] = []  # a list, because threads add to it
 
     @cached_property
     def observed(self) -> NonlinearPCA:
@@ -31,10 +31,10 @@ class NonlinearRefits:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        if not self.n_unconverged:
+        if not (n_unconverged := self._converged.count(False)):
             return self.observed.notes
         unconverged = (
-            f"{self.n_unconverged:,} of the refits had not settled after {MAX_ROUNDS:,} rounds, "
+            f"{n_unconverged:,} of the refits had not settled after {MAX_ROUNDS:,} rounds, "
             "and were used as they stood."
         )
         return (*self.observed.notes, unconverged)
@@ -81,7 +81,7 @@ class NonlinearRefits:
 
     def _fit(self, allowed: Transformations, reference: Floats) -> Scaled:
         fit = self.scaling.fit(allowed)
-        self.n_unconverged += not fit.converged
+        self._converged.append(bool(fit.converged))
         # No rotation undoes the flip of one variable, and the first category cannot decide its
         # sign here: that category may be absent, or so near 0 that it changes sides by chance.
         signs = self.scaling.signs_towards(fit.variables, reference)

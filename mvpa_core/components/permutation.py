@@ -1,7 +1,9 @@
 """Permutation tests of explained variance, loadings and communalities."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from typing import Literal
 
 import numpy as np
@@ -15,6 +17,7 @@ from mvpa_core.components.levels import Levels
 from mvpa_core.components.refits import Refits, plan_refits
 from mvpa_core.components.shuffles import Shuffles, plan_shuffles
 from mvpa_core.components.spread import Spread, column_blocks, spread, tail_share
+from mvpa_core.cores import fit_each
 from mvpa_core.principal_components import pca
 from mvpa_core.resampling import Progress, Seed, chunks
 from mvpa_core.workload import block_size, refuse_if_too_large, stage
@@ -156,8 +159,9 @@ def _shuffle_all(
 ) -> Floats:
     null = _reserve(refits, shuffles.n_draws, shape, shuffles.n_draws * refits.seconds_per_fit)
     size = block_size(refits.table.size, refits.seconds_per_fit)
-    for draws in chunks(range(shuffles.n_draws), size, progress):
-        null[draws] = statistic(shuffles.of_all(draws))
+    runs = chunks(range(shuffles.n_draws), size, progress)
+    for draws, values in fit_each(lambda run: (run, statistic(shuffles.of_all(run))), runs):
+        null[draws] = values
     return null
 
 
@@ -171,11 +175,20 @@ def _shuffle_each(refits: Refits, shuffles: Shuffles, progress: Progress | None)
     seconds = n_features * (refits.seconds_per_variable + n_draws * refits.seconds_per_shuffle)
     null = _reserve(refits, n_draws, (n_features, refits.k), seconds)
     size = block_size(max(n_rows, refits.k * min(n_rows, n_features)), refits.seconds_per_shuffle)
-    for variable in range(n_features):
-        loadings_of = refits.shuffler_of(variable)
-        report = stage(progress, variable * n_draws, n_features * n_draws)
-        for draws in chunks(range(n_draws), size, report):
-            null[draws.start : draws.stop, variable] = loadings_of(shuffles.of_one(variable, draws))
+
+    def runs() -> Iterator[Callable[[], None]]:
+        for variable in range(n_features):
+            loadings_of = refits.shuffler_of(variable)
+            report = stage(progress, variable * n_draws, n_features * n_draws)
+            for draws in chunks(range(n_draws), size, report):
+                yield partial(fill, variable, loadings_of, draws)
+
+    def fill(
+        variable: int, loadings_of: Callable[[NDArray[np.intp]], Floats], draws: range
+    ) -> None:
+        null[draws.start : draws.stop, variable] = loadings_of(shuffles.of_one(variable, draws))
+
+    list(fit_each(call, runs()))
     return null
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import DataError, Floats
+from mvpa_core.cores import fit_each
 from mvpa_core.envelope.criteria import Criterion
 from mvpa_core.envelope.data import WITH_LIKELIHOOD, EnvelopeData, EnvelopeMethod, read_tables
 from mvpa_core.envelope.estimators import SingularResample, make_estimator
@@ -96,14 +97,16 @@ def _cross_validate(
     estimator = make_estimator(data, method, max_dimension, None)
     # Never guarded: a training set is smaller still, and the guard would leave it no dimension.
     criterion: Criterion = "bic" if method in WITH_LIKELIHOOD else "cv"
-    squares, dimensions = [], []
     size = resamples_per_batch(data, estimator.most, batch)
-    for numbers in chunks(range(len(folds)), size, progress):
+
+    def validated(numbers: range) -> tuple[Floats, NDArray[np.intp]]:
         training = folds.training(numbers)
         moments = weighted_moments(data, training, rescale=True)
         slopes, chosen = choose_and_fit(
             estimator, criterion, moments, training, folds.inner(numbers)
         )
-        squares.append(moments.held_out_squares(slopes, 1 - training))
-        dimensions.append(chosen)
+        return moments.held_out_squares(slopes, 1 - training), chosen
+
+    parts = fit_each(validated, chunks(range(len(folds)), size, progress))
+    squares, dimensions = zip(*parts, strict=True)
     return folds.errors(np.concatenate(squares)), np.concatenate(dimensions)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mvpa_core.checks import Floats, as_count
+from mvpa_core.cores import fit_each
 from mvpa_core.envelope.criteria import Criterion
 from mvpa_core.envelope.data import EnvelopeData
 from mvpa_core.envelope.estimators import Estimator, principal_counts
@@ -62,11 +63,13 @@ def errors_by_dimension(
     """Return prediction errors as (repeat, estimator, dimension from 0)."""
     first = estimators[0]
     size = 1 if first.ridge else resamples_per_batch(data, first.most, batch)
-    squares = []
-    for numbers in chunks(range(len(folds)), size, progress):
+
+    def held_out_squares(numbers: range) -> Floats:
         training = folds.training(numbers)
         paths = [_path_squares(data, each, training, 1 - training) for each in estimators]
-        squares.append(np.stack(paths, axis=1))
+        return np.stack(paths, axis=1)
+
+    squares = list(fit_each(held_out_squares, chunks(range(len(folds)), size, progress)))
     return folds.errors(np.concatenate(squares))
 
 

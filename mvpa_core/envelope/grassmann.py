@@ -19,27 +19,28 @@ SMALLEST_CURVATURE = 1e-3
 def minimize(W: Floats, S: Floats, starts: Floats) -> tuple[Floats, Floats]:
     """Descend from starts (problem, p, u) to local minima. Return f and the bases."""
     u = starts.shape[2]
-    basis = complete(starts)
+    basis = np.asarray(np.linalg.qr(starts, mode="complete")[0], dtype=float)
     f = objective(W, basis[..., :u])
     final_f, final_basis, active = f.copy(), basis.copy(), np.arange(len(f))
+    effort = np.full(len(f), np.inf)  # inner steps since the last rotation
     for _ in range(MOST_STEPS):
-        basis = rotate(S, basis, u)
-        move, fall = _newton_move(*partition(W, basis, u))
+        # Rotating only serves the preconditioner, and costs more than the rest of a step.
+        if (stale := effort >= MOST_INNER_STEPS).any():
+            basis[stale], effort[stale] = rotate(S[stale], basis[stale], u), 0.0
+        move, fall, n_inner = _newton_move(*partition(W, basis, u))
+        effort += n_inner
         f, basis, going = _line_search(W, f, basis, move, fall)
         final_f[active], final_basis[active] = f, basis
         if not going.any():
             break
         if not going.all():
-            active, f, basis, W, S = active[going], f[going], basis[going], W[going], S[going]
+            active, effort = active[going], effort[going]
+            f, basis, W, S = f[going], basis[going], W[going], S[going]
     return final_f, final_basis
 
 
 def objective(W: Floats, G: Floats) -> Floats:
     return np.linalg.slogdet(G.mT[:, None] @ W @ G[:, None])[1].sum(axis=1)
-
-
-def complete(G: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(G, mode="complete")[0], dtype=float)
 
 
 def rotate(S: Floats, basis: Floats, u: int) -> Floats:
@@ -56,10 +57,10 @@ def partition(W: Floats, basis: Floats, u: int) -> tuple[Floats, Floats, Floats]
     return V, B, T[..., u:, u:] - B @ T[..., :u, u:]
 
 
-def _newton_move(V: Floats, B: Floats, K: Floats) -> tuple[Floats, Floats]:
-    """Find the move G → G + G0 A by preconditioned conjugate gradients. Return A and -⟨g, A⟩.
+def _newton_move(V: Floats, B: Floats, K: Floats) -> tuple[Floats, Floats, Floats]:
+    """Find the move G → G + G0 A by preconditioned conjugate gradients.
 
-    The gradient and the Hessian are both halved, which leaves A as it is.
+    Return A, -⟨g, A⟩ and the steps taken. Halving both gradient and Hessian leaves A as it is.
     """
     n_problems, _, n_rest, u = B.shape
     downhill = -(B[:, 0] + B[:, 1]).reshape(n_problems, -1)
@@ -69,6 +70,7 @@ def _newton_move(V: Floats, B: Floats, K: Floats) -> tuple[Floats, Floats]:
     rho = np.vecdot(residual, d)
     target = rho * np.minimum(0.01, 2 * rho)
     A, active, going = np.zeros_like(d), np.arange(n_problems), rho > 0
+    n_inner = np.zeros(n_problems)
     for _ in range(MOST_INNER_STEPS):
         n_going = np.count_nonzero(going)
         if not n_going:
@@ -83,13 +85,24 @@ def _newton_move(V: Floats, B: Floats, K: Floats) -> tuple[Floats, Floats]:
         curvature = np.vecdot(d, bent)
         step = (rho / np.maximum(np.abs(curvature), 1e-12 * rho))[:, None]
         A[active] += step * d
+        n_inner[active] += 1
         residual -= step * bent
         scaled, previous = residual * scale, rho
         rho = np.vecdot(residual, scaled)
         d = scaled + (rho / previous)[:, None] * d
         going = (curvature > 0) & (rho > target)
     A /= np.maximum(1, np.sqrt(np.vecdot(A, A)))[:, None]
-    return A.reshape(n_problems, n_rest, u), 2 * np.vecdot(downhill, A)
+    return A.reshape(n_problems, n_rest, u), 2 * np.vecdot(downhill, A), n_inner
+
+
+def _moved(basis: Floats, A: Floats) -> Floats:
+    """Turn the basis no further than it takes for G to span G + G0 A."""
+    u = A.shape[2]
+    squares, axes = np.linalg.eigh(A.mT @ A)
+    secants, turn = np.sqrt(1 + squares)[:, None], A @ axes
+    G, toward = basis[..., :u] @ axes, basis[..., u:] @ turn
+    G0 = basis[..., u:] - ((G + toward / (1 + secants)) / secants) @ turn.mT
+    return np.concatenate([(G + toward) / secants @ axes.mT, G0], axis=2)
 
 
 def _line_search(
@@ -97,16 +110,15 @@ def _line_search(
 ) -> tuple[Floats, Floats, Mask]:
     """Halve each move until f falls enough. Return f, the bases, and which are not finished."""
     u = A.shape[2]
-    G, move = basis[..., :u], basis[..., u:] @ A
     going = fall >= CONVERGED
-    new_basis = complete(G + move)
+    new_basis = _moved(basis, A)
     new_f = objective(W, new_basis[..., :u])
     short, length = np.flatnonzero(going & (new_f > f - SUFFICIENT_FALL * fall)), 1.0
     for _ in range(MOST_HALVINGS):
         if not short.size:
             return new_f, new_basis, going & (new_f < f)
         length /= 2
-        new_basis[short] = complete(G[short] + length * move[short])
+        new_basis[short] = _moved(basis[short], length * A[short])
         new_f[short] = objective(W[short], new_basis[short, :, :u])
         short = short[new_f[short] > f[short] - SUFFICIENT_FALL * length * fall[short]]
     new_f[short], new_basis[short] = f[short], basis[short]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import DataError, Floats, as_count
+from mvpa_core.cores import fit_each
 from mvpa_core.envelope.data import WITH_LIKELIHOOD
 from mvpa_core.envelope.estimators import SingularResample
 from mvpa_core.envelope.limits import (
@@ -201,8 +202,8 @@ def _refit(
     model: EnvelopeModel, batches: Iterable[Floats], reselect: bool, widen: bool
 ) -> tuple[Floats, NDArray[np.intp]]:
     """Return each refit's coefficients as _fits gives them, and its dimension."""
-    coefficients, dimensions = [], []
-    for weights in batches:
+
+    def refit(weights: Floats) -> tuple[Floats, NDArray[np.intp]]:
         moments = weighted_moments(model.data, weights)
         if reselect and model.criterion:
             n_rows = weights.sum(axis=1)
@@ -210,8 +211,9 @@ def _refit(
         else:
             slopes = replace(model.estimator, most=model.dimension).at_most(moments)
             chosen = np.full(len(weights), model.dimension)
-        coefficients.append(_fits(moments, slopes, widen))
-        dimensions.append(chosen)
+        return _fits(moments, slopes, widen), chosen
+
+    coefficients, dimensions = zip(*fit_each(refit, batches), strict=True)
     return np.concatenate(coefficients), np.concatenate(dimensions)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mvpa_core.checks import DataError, Floats
+from mvpa_core.cores import fit_each
 from mvpa_core.inference.chain import Chain, check_step_counts
 from mvpa_core.inference.contrasts import (
     DEFAULT_MEASURES,
@@ -56,9 +57,9 @@ def attenuation(
     def drops(steps: Floats) -> Floats:
         return steps[..., before, :] - steps[..., after, :]
 
-    halves = (
-        drops(patterns.in_halves(splits.masks(chunk)))
-        for chunk in chunks(range(n_resamples), batch or patterns.batch_size, progress)
+    halves = fit_each(
+        lambda chunk: drops(patterns.in_halves(splits.masks(chunk))),
+        chunks(range(n_resamples), batch or patterns.batch_size, progress),
     )
     limits = difference_limits(
         drops(patterns.estimate),

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mvpa_core.checks import DataError, Floats, Mask, as_count
+from mvpa_core.cores import fit_each
 from mvpa_core.covariates import CovariateProjection, project_covariates
 from mvpa_core.inference.chain import Chain
 from mvpa_core.inference.refitting import Refitter, all_rows
@@ -92,10 +93,10 @@ def permutation_test(
 
     (statistic,), (count,) = validated(residuals[None])
     size = batch or _OutcomeBatch.best_size(data, most)
-    parts = [
-        validated(shuffles.rearranged(residuals, chunk))
-        for chunk in chunks(range(n_permutations), size, progress)
-    ]
+    parts = fit_each(
+        lambda chunk: validated(shuffles.rearranged(residuals, chunk)),
+        chunks(range(n_permutations), size, progress),
+    )
     null, null_counts = (np.concatenate(each) for each in zip(*parts, strict=True))
     return PermutationTest(
         p_value=(1 + int(np.sum(null >= statistic - TIE))) / (1 + n_permutations),

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mvpa_core.checks import MIN_ROWS, DataError, Floats, Mask
+from mvpa_core.checks import MIN_ROWS, DataError, Floats
+from mvpa_core.cores import fit_each
 from mvpa_core.inference.chain import Chain
 from mvpa_core.inference.contrasts import (
     DEFAULT_MEASURES,
@@ -50,13 +51,14 @@ def compare_patterns(
         for chain, count in zip((first, second), n_components, strict=True)
     )
 
-    def differences(mask: Mask) -> Floats:
+    def differences(chunk: range) -> Floats:
+        mask = splits.masks(chunk)
         return one.in_halves(mask[:, : first.n_rows]) - other.in_halves(mask[:, first.n_rows :])
 
     size = batch or min(one.batch_size, other.batch_size)
     limits = difference_limits(
         one.estimate - other.estimate,
-        (differences(splits.masks(chunk)) for chunk in chunks(range(n_resamples), size, progress)),
+        fit_each(differences, chunks(range(n_resamples), size, progress)),
         odds=splits.odds,
         critical=max(critical_value(level, chain.clusters) for chain in (first, second)),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mvpa_core.checks import Mask
+from mvpa_core.cores import fit_each
 from mvpa_core.inference.chain import Chain
 from mvpa_core.inference.refitting import Refitter
 from mvpa_core.pls.data import RegressionData
@@ -95,13 +96,13 @@ class _ChainMonteCarlo(MonteCarlo):
         self, numbers: range, counts: Sequence[int], progress: Progress | None
     ) -> list[Importance]:
         size = self.batch_size or self.refitter.batch_size(counts[-1])
-        nets = (
-            self.refitter.last_step(self.splits.masks(chunk))
-            for chunk in chunks(numbers, size, progress)
-        )
-        return Importance.stack(
-            (self.refitter.importances(net, counts) for net in nets), len(numbers)
-        )
+
+        def importances(chunk: range) -> list[Importance]:
+            net = self.refitter.last_step(self.splits.masks(chunk))
+            return list(self.refitter.importances(net, counts))
+
+        parts = fit_each(importances, chunks(numbers, size, progress))
+        return Importance.stack(parts, len(numbers))
 
     def _error_batch_size(self, max_components: int) -> int:
         return self.refitter.batch_size(max_components)

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import Floats, Mask, as_count
+from mvpa_core.cores import fit_each
 from mvpa_core.multiblock.data import Blocks, MultiblockData, MultiblockMethod, read_blocks
 from mvpa_core.multiblock.kernel import extract
 from mvpa_core.multiblock.model import MultiblockModel, as_ratios, fit_all_rows
@@ -136,11 +138,12 @@ def usable_bootstraps(
 
 
 def replicate(data: MultiblockData, batches: Iterable[Moments], n_components: int) -> Replicates:
-    parts = []
-    for moments in batches:
+    def refit(moments: Moments) -> tuple[NDArray[Any], ...]:
         found = extract(data, moments, n_components)
         shares = (found.vip_share, found.bip_share, found.bip_share_by_outcome)
-        parts.append((found.scaled_coefficients, *shares, moments.x_sd == 0))
+        return found.scaled_coefficients, *shares, moments.x_sd == 0
+
+    parts = fit_each(refit, batches)
     return Replicates(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import Floats, as_count
+from mvpa_core.cores import fit_each
 from mvpa_core.multiblock.data import Blocks, MultiblockData, MultiblockMethod, read_blocks
 from mvpa_core.multiblock.kernel import extract
 from mvpa_core.multiblock.model import components_of_all_rows
@@ -119,11 +120,13 @@ def validate_splits(
         size=size,
     )
     require_enough(len(draws.numbers), wanted)
-    parts, n_constant = [], np.zeros(data.X.shape[1])
-    for weights in draws.batches(size, progress):
+
+    def validated(weights: Floats) -> tuple[Floats, NDArray[np.intp]]:
         moments = weighted_moments(data, weights)
-        parts.append(_errors(data, moments, most))
-        n_constant += np.sum(moments.x_sd == 0, axis=0)
+        return _errors(data, moments, most), np.sum(moments.x_sd == 0, axis=0)
+
+    parts, constant = zip(*fit_each(validated, draws.batches(size, progress)), strict=True)
+    n_constant = np.sum(constant, axis=0)
     calibration, validation = np.concatenate(parts, axis=1)
 
     mean = validation.mean(axis=0)

@@ -7,6 +7,7 @@ from typing import Literal, Self, TypeAlias
 import numpy as np
 
 from mvpa_core.checks import Floats, Mask
+from mvpa_core.cores import fit_each
 from mvpa_core.pls.batches import cheaper_route
 from mvpa_core.pls.data import RegressionData
 from mvpa_core.pls.importance import Importance
@@ -39,10 +40,11 @@ class MonteCarlo:
 
     def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
         size = self.batch_size or self._error_batch_size(max_components)
-        parts = [
-            self._batch_errors(self.splits.masks(chunk), max_components)
-            for chunk in chunks(numbers, size, progress)
-        ]
+
+        def errors(chunk: range) -> SplitErrors:
+            return self._batch_errors(self.splits.masks(chunk), max_components)
+
+        parts = list(fit_each(errors, chunks(numbers, size, progress)))
         return SplitErrors(
             np.vstack([part.cost for part in parts]),
             np.vstack([part.mean_squares for part in parts]),
@@ -55,10 +57,12 @@ class MonteCarlo:
         n_components = counts[-1]
         route = cheaper_route(self.data, n_components)
         size = self.batch_size or route.best_size(self.data, n_components)
-        batches = (
-            route(self.data, self.splits.masks(chunk)) for chunk in chunks(numbers, size, progress)
-        )
-        parts = (Importance.at_counts(of, components(of, n_components), counts) for of in batches)
+
+        def importances(chunk: range) -> list[Importance]:
+            batch = route(self.data, self.splits.masks(chunk))
+            return list(Importance.at_counts(batch, components(batch, n_components), counts))
+
+        parts = fit_each(importances, chunks(numbers, size, progress))
         return Importance.stack(parts, len(numbers))
 
     def _error_batch_size(self, max_components: int) -> int:

@@ -3,12 +3,14 @@
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from mvpa_core import using_cores
 from mvpa_study.configuration import Configuration
 from mvpa_study.jobs.job import Job, Status
 from mvpa_study.storage.memory import return_freed_memory
@@ -22,6 +24,13 @@ def pulse_of(job: Job) -> Path:
     return job.folder / "pulse"
 
 
+@contextmanager
+def computing(configuration: Configuration) -> Iterator[None]:
+    """Share resamples between cores. BLAS gets one thread, so sums round alike on any number."""
+    with threadpool_limits(1), using_cores(configuration.job_cores):
+        yield
+
+
 def run_supervised(job: Job, limits: Configuration) -> None:
     """A job that passes a limit, or ignores being cancelled, ends this whole process."""
     try:
@@ -32,7 +41,7 @@ def run_supervised(job: Job, limits: Configuration) -> None:
     watcher = threading.Thread(target=_watch, args=(job, limits, done), daemon=True)
     watcher.start()
     try:
-        with threadpool_limits(1):
+        with computing(limits):
             job.execute()
     finally:
         done.set()
