@@ -1,11 +1,6 @@
 // Behaviour that every tab shares.
 window.dash_clientside = window.dash_clientside || {};
 
-let lastInList = {};
-document.addEventListener("keydown", ({ target }) => {
-  lastInList = target.closest?.(".role-list") ? { id: target.id, section: target.closest(".role") } : {};
-});
-
 window.dash_clientside.shell = {
   newerStudy(edited, shown) {
     return edited.revision > shown.revision ? edited : window.dash_clientside.no_update;
@@ -21,23 +16,6 @@ window.dash_clientside.shell = {
     const { editsElsewhere } = window.dash_clientside.studies;
     const recipe = JSON.stringify([active?.id, active?.options, active?.steps, names, editsElsewhere]);
     return recipe === previous ? window.dash_clientside.no_update : recipe;
-  },
-  // Dash also calls back when controls are drawn, and then names several or gives no value.
-  touched() {
-    const { triggered, triggered_id: id } = window.dash_clientside.callback_context;
-    const value = triggered.length === 1 && triggered[0].value;
-    return value ? { id, value, at: Date.now() } : window.dash_clientside.no_update;
-  },
-  // Redrawing a list replaces its controls, which would send a keyboard user back to the top.
-  keepFocus() {
-    const { id, section } = lastInList;
-    lastInList = {};
-    setTimeout(() => {
-      const same = document.getElementById(id);
-      if (!section || (same && same === document.activeElement && !same.disabled)) return;
-      if (document.activeElement !== document.body && document.activeElement !== same) return;
-      (same && !same.disabled ? same : section.querySelector(".role-add button"))?.focus();
-    }, 50);
   },
 };
 

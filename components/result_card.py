@@ -22,6 +22,7 @@ from components.controls import data, field, menu, pressed, select
 from components.data_grid import result_table
 from components.notices import notice
 from components.session import workspace
+from components.waiting_figures import in_its_turn
 from mvpa_study.export import to_delimited, to_workbook
 from mvpa_study.figures import Style, draw
 from mvpa_study.jobs.finished import COMPARISON, Finished
@@ -92,6 +93,8 @@ def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.S
         search = _search_box(key)
         search.placeholder, search.className = "Search", "card-search"
         tools = [search]
+    *words, last = _contents(key, view, DEFAULT_OPTIONS)
+    contents = [*words, in_its_turn(last) if isinstance(last, dcc.Graph) else last]
     return html.Section(
         [
             html.Header(
@@ -103,7 +106,7 @@ def result_card(panel: StoredPanel, view: View, *, footer: Any = None) -> html.S
                 ]
             ),
             html.Div(selectors, className="card-selectors") if selectors else None,
-            html.Div(_contents(key, view, DEFAULT_OPTIONS), id=part("contents", key)),
+            html.Div(contents, id=part("contents", key)),
             footer,
         ],
         id=f"panel-{key}",

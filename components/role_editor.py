@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, get_args
 
 from dash import (
-    ALL,
     ClientsideFunction,
     Input,
     Output,
@@ -23,7 +22,7 @@ from components.analysis_page import KIND
 from components.column_menu import ColumnMenu
 from components.controls import button
 from components.notices import or_notice
-from components.role_rows import action_id, choice_id, named, role_rows
+from components.role_rows import action_id, named, role_rows
 from components.session import (
     STUDY,
     StudyData,
@@ -49,7 +48,7 @@ OUTCOME_NOTE, MESSAGE = "role-outcome-note", "role-message"
 # Changes when the roles do, for whatever else is drawn from them.
 ROLES_DRAWN = "roles-drawn"
 COLUMN, SUGGESTED = "column:", "suggested:"
-# The last press or choice in a list. A redrawn list calls back too, and would drop the answer.
+# The last press or choice in a list, as assets/roles.js sets it.
 TOUCHED = "role-touched"
 
 
@@ -189,14 +188,7 @@ def draw_roles(
     return current, no_update if outcome == settings.outcome else settings.outcome, problem, *lists
 
 
-clientside_callback(ClientsideFunction("shell", "keepFocus"), REFRESH, prevent_initial_call=True)
-clientside_callback(
-    ClientsideFunction("shell", "touched"),
-    Output(TOUCHED, "data"),
-    Input(action_id(FORM, ALL, ALL), "n_clicks"),
-    Input(choice_id(FORM, ALL, ALL), "value"),
-    prevent_initial_call=True,
-)
+clientside_callback(ClientsideFunction("roles", "keepFocus"), REFRESH, prevent_initial_call=True)
 
 
 @_on_edit(Input(OUTCOME.id, "value"))

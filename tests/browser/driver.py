@@ -189,6 +189,7 @@ class User:
     def wait_for_results(self, after=None):
         new = self.page.locator(f"[data-job]:not([data-job='{after}'])")
         expect(new.locator(".js-plotly-plot .main-svg").last).to_be_attached()
+        expect(new.locator(".figure-place:not(:has(.main-svg))")).to_have_count(0)
 
     def panel(self, key):
         return self.page.locator(f"#panel-{key}")

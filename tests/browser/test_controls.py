@@ -156,7 +156,6 @@ def test_the_keyboard_keeps_its_place_in_the_list(user):
     expect(user.page.get_by_label("Move Age down")).to_be_focused()
     user.page.keyboard.press("Tab")
     expect(user.page.get_by_label("Remove Age")).to_be_focused()
-    user.page.wait_for_timeout(500)  # a press in the instant of a redraw is taken for part of it
     user.page.keyboard.press("Enter")
     expect(user.role_names("covariates")).to_have_text(["Sex", "Lipoproteins"])
     expect(user.page.locator("#add-covariates")).to_be_focused()
