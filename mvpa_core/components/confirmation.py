@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # its slow modules then load on first use
 
 from mvpa_core.components.permutation import LoadingTests, PermutationTest, VarianceTest
 
@@ -17,7 +17,7 @@ def confirmed_variance(test: VarianceTest, check: VarianceTest) -> VarianceTest:
 def confirmed_loadings(tests: LoadingTests, check: LoadingTests) -> LoadingTests:
     """Components of about one size may come in another order, so they are matched first."""
     likeness = np.abs(tests.loadings.observed.T @ check.loadings.observed)
-    _, order = linear_sum_assignment(likeness, maximize=True)
+    _, order = scipy.optimize.linear_sum_assignment(likeness, maximize=True)
     return replace(
         tests,
         loadings=_larger(tests.loadings, check.loadings, order),

@@ -1,7 +1,7 @@
 """Least squares on a B-spline basis, worked on a variable's distinct values."""
 
 import numpy as np
-from scipy import interpolate, optimize
+import scipy  # its slow modules then load on first use
 
 from mvpa_core.checks import Floats
 from mvpa_core.components.levels import Level
@@ -17,7 +17,7 @@ class Spline:
         inner = np.unique(np.quantile(column, np.linspace(0, 1, level.n_knots + 2)[1:-1]))
         ends = level.degree + 1
         knots = np.concatenate([[low] * ends, inner[(inner > low) & (inner < high)], [high] * ends])
-        design = interpolate.BSpline.design_matrix(values, knots, level.degree).toarray()
+        design = scipy.interpolate.BSpline.design_matrix(values, knots, level.degree).toarray()
         self.start = design @ np.arange(1.0, design.shape[1] + 1)
 
         root = np.sqrt(counts)[:, None]
@@ -36,5 +36,5 @@ class Spline:
         """Return the allowed curve nearest to a target with these means at the distinct values."""
         coefficients = self.to_coefficients @ means
         if self.steps is not None and (self.steps @ coefficients).min() < 0:
-            coefficients += optimize.nnls(self.steps.T, -coefficients)[0] @ self.steps
+            coefficients += scipy.optimize.nnls(self.steps.T, -coefficients)[0] @ self.steps
         return self.basis @ coefficients

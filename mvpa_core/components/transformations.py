@@ -4,8 +4,8 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+import scipy  # its slow modules then load on first use
 from numpy.typing import NDArray
-from scipy import optimize
 
 from mvpa_core.checks import Floats
 from mvpa_core.components.levels import Level
@@ -59,7 +59,7 @@ class Transformations:
         if len(self.ordinal):
             lifted, weights = means[self.ordinal] + self.lift, self.counts[self.ordinal]
             means[self.ordinal] = (
-                optimize.isotonic_regression(lifted, weights=weights).x - self.lift
+                scipy.optimize.isotonic_regression(lifted, weights=weights).x - self.lift
             )
         for codes, spline in self.splines:
             means[codes] = spline.project(means[codes])

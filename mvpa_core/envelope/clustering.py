@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # its slow modules then load on first use
 from numpy.typing import ArrayLike, NDArray
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist
 
 from mvpa_core.checks import DataError, Floats
 
@@ -33,8 +32,8 @@ def cluster_heatmap(coefficients: ArrayLike) -> tuple[Dendrogram, Dendrogram]:
 def _cluster(rows: Floats) -> Dendrogram:
     if len(rows) < 2:
         return Dendrogram(np.arange(len(rows)), np.empty((0, 4)), np.empty((0, 4)))
-    merges = hierarchy.linkage(pdist(rows), method="complete")
-    order = hierarchy.leaves_list(merges).astype(np.intp)
+    merges = scipy.cluster.hierarchy.linkage(scipy.spatial.distance.pdist(rows), method="complete")
+    order = scipy.cluster.hierarchy.leaves_list(merges).astype(np.intp)
     pairs = merges[:, :2].astype(np.intp)
     position = np.pad(order.argsort().astype(float), (0, len(merges)))
     for node, pair in enumerate(pairs, start=len(rows)):

@@ -16,6 +16,7 @@ from mvpa_core.envelope.moments import resamples_per_batch, weighted_moments
 from mvpa_core.named_columns import listing
 from mvpa_core.redrawing import as_part
 from mvpa_core.resampling import Progress, Seed, chunks
+from mvpa_core.workload import refuse_if_too_large
 
 COMPARED: tuple[EnvelopeMethod, ...] = ("eppls", "ppls", "epls", "pls", "pcr", "ols", "covariates")
 
@@ -65,6 +66,13 @@ def compare_methods(
         raise DataError(f"Choose the methods to compare from {listing(COMPARED)}.")
     data = read_tables(X1, X2, Y, standardize)
     folds = draw_folds(len(data.Y), n_repeats, rng)
+    feasible = (m for m in methods if not data.obstacle(m, n_fitted=folds.fewest_training_rows))
+    estimators = (make_estimator(data, method, max_dimension, None) for method in feasible)
+    refuse_if_too_large(
+        f"Comparing the methods over {len(folds):,} training sets",
+        "Use fewer repeats, dimensions or predictors.",
+        seconds=len(folds) * sum(each.seconds_per_fit(data) for each in estimators),
+    )
     planned = len(methods) * len(folds)
     results, omitted = {}, {}
     for index, method in enumerate(methods):

@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 
 from mvpa_core.checks import DataError, Floats, as_count
 from mvpa_core.envelope.criteria import Criterion, choose, price
-from mvpa_core.envelope.data import REMEDY, EnvelopeData, EnvelopeMethod
+from mvpa_core.envelope.data import REMEDY, WITH_LIKELIHOOD, EnvelopeData, EnvelopeMethod
 from mvpa_core.envelope.moments import Moments, positive_definite
 from mvpa_core.envelope.search import envelope_slopes, light_search
 from mvpa_core.envelope.simpls import simpls
 from mvpa_core.named_columns import RANK_TOLERANCE
 from mvpa_core.scaling import ratio
+from mvpa_core.workload import estimate_seconds
 
 PCR_VARIANCE = 0.9
-DEFAULT_MOST = {"ppls": 20, "pls": 20, "ridge": 10}
+DEFAULT_MOST = {"eppls": 50, "epls": 50, "ppls": 20, "pls": 20, "ridge": 10}
 
 
 class SingularResample(DataError):
@@ -34,6 +35,12 @@ class Estimator:
     most: int
     ridge: float = 0.0
     least_price: float = 0.0
+
+    def seconds_per_fit(self, data: EnvelopeData) -> float:
+        """Estimate one refit. A light search takes some 400 products of p × p per dimension."""
+        size = min(data.n_reduced, len(data.X))
+        search = 400 * self.most * size**3 if self.method in (*WITH_LIKELIHOOD, "ridge") else 0
+        return estimate_seconds(products=data.X.size * size + search)
 
     def path(self, moments: Moments) -> Floats:
         """Return slopes at each dimension, as (resample, u from 0 to most, p, r)."""

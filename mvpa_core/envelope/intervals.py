@@ -33,6 +33,7 @@ from mvpa_core.resampling import (
     draw_folds,
     given_bootstraps,
 )
+from mvpa_core.workload import refuse_if_too_large
 
 IntervalKind: TypeAlias = Literal["bootstrap", "jackknife", "asymptotic", "least_squares"]
 # Beyond this share of failures, the resamples that remain no longer stand for the study.
@@ -96,6 +97,14 @@ def envelope_intervals(
         kind = "least_squares" if model.method == "ols" else "bootstrap"
 
     if kind == "bootstrap":
+        try:
+            _check_time(model, n_resamples if resamples is None else np.shape(resamples)[0])
+        except DataError as too_long:
+            if not (automatic and ols):
+                raise
+            kind = "least_squares"
+            notes.append(str(too_long))
+    if kind == "bootstrap":
         if draws := _bootstraps(model, n_resamples, resamples, rng, size):
             widen = widen and not reselect
             replicates, dimensions = _refit(model, draws.batches(size, progress), reselect, widen)
@@ -153,6 +162,15 @@ def _check(model: EnvelopeModel, kind: str, level: float, reselect: bool) -> Non
             "The dimension can be chosen again in each resample only if BIC, AIC or the "
             "likelihood ratio chose it."
         )
+
+
+def _check_time(model: EnvelopeModel, n_resamples: int) -> None:
+    refit = replace(model.estimator, most=model.dimension)
+    refuse_if_too_large(
+        f"A bootstrap of {n_resamples:,} resamples",
+        "It needs fewer resamples or predictors, or PPLS.",
+        seconds=n_resamples * refit.seconds_per_fit(model.data),
+    )
 
 
 def _bootstraps(

@@ -31,9 +31,11 @@ from mvpa_core.envelope.search import thorough_search
 from mvpa_core.named_columns import listing
 from mvpa_core.resampling import Progress, Seed
 from mvpa_core.scaling import sums_of_squares
+from mvpa_core.workload import refuse_if_too_large
 
 RIDGES = (0.01, 0.1, 1.0, 10.0)
 DEFAULT_REPEATS = 10
+THOROUGH_SEARCH_FITS = 4  # what it costs, in light searches
 
 
 @dataclass(frozen=True)
@@ -179,13 +181,21 @@ def fit_envelope(
     data = data.for_method(method)
     estimator = make_estimator(data, method, max_dimension, dimension)
     criterion = _criterion(data, method, criterion) if dimension is None else None
+    n_fits = THOROUGH_SEARCH_FITS
+    if criterion == "cv" or method == "ridge":
+        ridges, repeats = (RIDGES, 1) if method == "ridge" else ((0.0,), DEFAULT_REPEATS)
+        folds = draw_folds(len(data.Y), repeats if n_repeats is None else n_repeats, rng)
+        n_fits += len(ridges) * len(folds)
+    refuse_if_too_large(
+        f"Trying {estimator.most} dimensions of {data.n_reduced:,} predictors",
+        "Try fewer dimensions or predictors, or use PPLS.",
+        seconds=n_fits * estimator.seconds_per_fit(data),
+    )
     if criterion == "guarded_bic":
         estimator = replace(estimator, least_price=chance_gain(data))
 
     validation = None
     if criterion == "cv" or method == "ridge":
-        ridges, repeats = (RIDGES, 1) if method == "ridge" else ((0.0,), DEFAULT_REPEATS)
-        folds = draw_folds(len(data.Y), repeats if n_repeats is None else n_repeats, rng)
         rivals = [replace(estimator, ridge=ridge) for ridge in ridges]
         errors = errors_by_dimension(data, rivals, folds, batch, progress)
         validation, progress = DimensionValidation(errors, ridges), None

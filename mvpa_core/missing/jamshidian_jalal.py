@@ -2,8 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from inspect import signature
-from typing import Any
 
 import numpy as np
 import scipy  # its slow stats module then loads on first use
@@ -19,12 +17,6 @@ from mvpa_core.workload import refuse_if_too_large
 FEWEST_IN_PATTERN = 7
 FEWEST_COMPLETE = 10
 P_RANGE = (0.001, 0.25)
-# SciPy 1.17 renamed the option.
-WITHOUT_MIDRANKS: dict[str, Any] = (
-    {"variant": "right"}
-    if "variant" in signature(scipy.stats.anderson_ksamp).parameters
-    else {"midrank": False}
-)
 
 
 @dataclass(frozen=True)
@@ -116,5 +108,5 @@ def compare_groups(values: Floats, groups: NDArray[np.intp]) -> tuple[float, flo
     samples = [values[groups == group] for group in range(groups.max() + 1)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "p-value (capped|floored)")
-        result = scipy.stats.anderson_ksamp(samples, **WITHOUT_MIDRANKS)
+        result = scipy.stats.anderson_ksamp(samples, variant="right")
     return float(result.statistic), float(result.pvalue)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import isotonic_regression
+import scipy  # its slow modules then load on first use
 
 from mvpa_study.figures.labels import short_names
 from mvpa_study.figures.template import INK, MUTED, PALETTE, Figure, Style, figure, plain
@@ -23,7 +23,7 @@ def categories_figure(view: View, chart: Chart, style: Style) -> Figure:
     rows = sorted(set(range(view.n_rows)) - {arrow}, key=lambda row: points[row, 1])
     # Each name is as near its point's height as the others allow.
     steps = np.arange(len(rows)) * 1.5 * size * 2 * reach / PLOT_HEIGHT
-    levels = (isotonic_regression(points[rows, 1] - steps).x + steps).tolist()
+    levels = (scipy.optimize.isotonic_regression(points[rows, 1] - steps).x + steps).tolist()
     above = max(reach, 1.05 * max(map(abs, levels)))
     aside = points[:, 0].max(initial=0) + 0.25 * reach
     ends = np.outer([-3, 3], tip) * reach / max(np.hypot(*tip), 1e-12)

@@ -1,16 +1,22 @@
 """Lasting worker processes on this machine."""
 
+import importlib
 import multiprocessing
 import os
 import signal
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+
+import psutil
 
 from mvpa_study.configuration import Configuration
 from mvpa_study.jobs.job import Job
 from mvpa_study.jobs.pool import INTERRUPTED
 from mvpa_study.jobs.supervision import run_supervised
+
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5)  # Windows has names for these
 
 
 class LocalWorkers:
@@ -57,12 +63,17 @@ def _start_worker() -> ProcessPoolExecutor:
     # Spawned, because a fork can hang while another thread is inside BLAS.
     executor = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_prepare)
     executor.submit(os.getpid)  # start it now, so that the first job need not wait
+    for worker in multiprocessing.active_children():  # pages answer first when the cores are busy
+        with suppress(psutil.Error):
+            psutil.Process(worker.pid).nice(LOW_PRIORITY)
     return executor
 
 
 def _prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server, which then stops us
     threading.Thread(target=_exit_with_server, daemon=True).start()
+    for name in ("scipy.stats", "scipy.cluster"):  # or the first job to need them would wait
+        importlib.import_module(name)
 
 
 def _exit_with_server() -> None:

@@ -336,6 +336,22 @@ def test_collinear_responses_leave_only_the_methods_without_a_likelihood():
         fit_envelope(X1, X2, Y, method="ridge")
 
 
+def test_hours_of_work_are_refused_or_give_way_to_least_squares():
+    random = np.random.default_rng(5)
+    X = random.normal(size=(1200, 1000))
+    Y = X[:, :2] + random.normal(size=(1200, 2))
+    with pytest.raises(DataError, match="Trying 50 dimensions of 1,000 predictors would take"):
+        fit_envelope(X, None, Y)
+    with pytest.raises(DataError, match="Comparing the methods over 250 training sets would take"):
+        compare_methods(X[:, :300], None, Y)
+    model = fit_envelope(X[:, :30], None, Y, dimension=2)
+    result = envelope_intervals(model, n_resamples=10**7)
+    assert result.kind == "least_squares"
+    assert has_note(result, "A bootstrap of 10,000,000 resamples would take about")
+    with pytest.raises(DataError, match="would take about"):
+        envelope_intervals(model, kind="bootstrap", n_resamples=10**7)
+
+
 def test_heatmaps_are_ordered_by_clustering():
     rows, columns = cluster_heatmap([[0.0], [10], [1], [12]])
     assert rows.order.tolist() == [0, 2, 1, 3]

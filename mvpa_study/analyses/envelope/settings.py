@@ -80,7 +80,7 @@ class EnvelopeSettings(OutcomesSettings):
         default=None,
         ge=1,
         title="Largest dimension to try",
-        description="Automatic tries them all, or 20 for PPLS and 10 for the ridge.",
+        description="Automatic tries up to 50, or 20 for PPLS and 10 for the ridge.",
     )
     intervals: Literal["widened", "fixed", "reselected", "asymptotic"] = choice_field(
         "Intervals",

@@ -1,8 +1,7 @@
 """Correlations with one variable or row, and as a matrix."""
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import squareform
+import scipy  # its slow modules then load on first use
 
 from mvpa_core.checks import Floats
 from mvpa_core.summaries import correlations, rank_work
@@ -102,8 +101,10 @@ def _matrix(
 
 
 def _clustered(r: Floats) -> list[int]:
-    tree = hierarchy.linkage(squareform(1 - np.nan_to_num(r), checks=False), "average")
-    return [int(leaf) for leaf in hierarchy.leaves_list(tree)]
+    tree = scipy.cluster.hierarchy.linkage(
+        scipy.spatial.distance.squareform(1 - np.nan_to_num(r), checks=False), "average"
+    )
+    return [int(leaf) for leaf in scipy.cluster.hierarchy.leaves_list(tree)]
 
 
 def _n_in_words(counts: Floats) -> str:
