@@ -5,13 +5,20 @@
 The true loadings are those of the population's correlation matrix, aligned with each sample's own.
 """
 
+from itertools import product
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import plain_components as plain
 from benchmarks.timing import print_header, print_row
-from mvpa_core.components import bootstrap_pca, permute_loadings, permute_variance
-from mvpa_core.missing import jamshidian_jalal_test, little_test
+from mvpa_core.components import (
+    bootstrap_pca,
+    confirmed_variance,
+    permute_loadings,
+    permute_variance,
+)
+from mvpa_core.missing import impute, jamshidian_jalal_test, little_test
 
 N_SAMPLES = 200
 CLEAR, WEAK_THIRD = (0.75, 0.6, 0.5), (0.8, 0.6, 0.3)
@@ -68,6 +75,16 @@ def random_gaps(rng) -> np.ndarray:
     return X
 
 
+def first_component_with_gaps(strength: float, share: float, rng) -> list[bool]:
+    """Is it found before any gaps, in the working table alone, and when confirmed as in the tab?"""
+    whole = strength * rng.normal(size=(100, 1)) + rng.normal(size=(100, 10))
+    X = np.where(rng.random(whole.shape) < share, np.nan, whole)
+    found = impute(X, n_imputations=10, rng=rng)
+    tables = whole, found.working_table(X), found.unrelated(X, rng=rng).working_table(X)
+    before, alone, control = (permute_variance(t, 1, n_permutations=99, rng=rng) for t in tables)
+    return [test.suggested > 0 for test in (before, alone, confirmed_variance(alone, control))]
+
+
 TRUE_NULLS = {
     "permD, first component of noise": variance_of_noise,
     "permD, nonlinear PCA of nominal noise": nonlinear_variance_of_noise,
@@ -94,6 +111,12 @@ def main() -> None:
     for name, p_value in TRUE_NULLS.items():
         rng = np.random.default_rng(1)
         print_row(name, percent([p_value(rng) <= 0.05 for _ in range(2 * N_SAMPLES)]))
+    print()
+    print_header("Correlation", "Gaps", "Before the gaps", "Working table alone", "Confirmed")
+    for correlation, share in product([0, 0.1, 0.2, 0.3], [0.1, 0.3]):
+        rng, strength = np.random.default_rng(1), np.sqrt(correlation / (1 - correlation))
+        found = [first_component_with_gaps(strength, share, rng) for _ in range(2 * N_SAMPLES)]
+        print_row(correlation, f"{share:.0%}", *map(percent, np.transpose(found)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,8 @@ from mvpa_core.pls.distances import Distances, row_distances
 from mvpa_core.pls.importance import Measure
 from mvpa_core.pls.limits import Interval
 from mvpa_core.pls.model import PLSModel, PLSPath, TargetProjection, fit_pls, pls_path
-from mvpa_core.pls.validation import PLSValidation, validate_pls
+from mvpa_core.pls.validated import PLSValidation
+from mvpa_core.pls.validation import validate_pls
 from mvpa_core.principal_components import PCA, pca
 from mvpa_core.total_model import TotalModel, total_model
 

@@ -54,8 +54,3 @@ def batch_size(batch: int | None, cells_per_resample: int) -> int:
     if batch is not None:
         return as_count(batch, "The batch size", minimum=1)
     return min(LARGEST_BATCH, max(1, BATCH_CELLS // cells_per_resample))
-
-
-def as_part(progress: Progress | None, start: int, planned: int) -> Progress | None:
-    """Report one loop's progress as part of a longer job."""
-    return progress and (lambda done, _: progress(start + done, planned))

@@ -24,6 +24,14 @@ class Control:
     blank: str = ""  # what it means to choose nothing; empty if a choice is needed
 
 
+def number_field(
+    title: str, default: float | None, between: tuple[float, float], description: str
+) -> Any:
+    """Both ends of between are allowed. A default of None is shown as "Automatic"."""
+    least, most = between
+    return Field(default=default, ge=least, le=most, title=title, description=description)
+
+
 def seed_field() -> Any:
     description = "The same seed makes the same random draws, so that a result can be repeated."
     return Field(default=1, ge=0, lt=2**32, title="Random seed", description=description)

@@ -14,9 +14,8 @@ from mvpa_core.envelope.estimators import SingularResample, make_estimator
 from mvpa_core.envelope.folds import Folds, choose_and_fit, draw_folds
 from mvpa_core.envelope.moments import resamples_per_batch, weighted_moments
 from mvpa_core.named_columns import listing
-from mvpa_core.redrawing import as_part
 from mvpa_core.resampling import Progress, Seed, chunks
-from mvpa_core.workload import refuse_if_too_large
+from mvpa_core.workload import refuse_if_too_large, stage
 
 COMPARED: tuple[EnvelopeMethod, ...] = ("eppls", "ppls", "epls", "pls", "pcr", "ols", "covariates")
 
@@ -82,7 +81,7 @@ def compare_methods(
         try:
             results[method] = _cross_validate(
                 data.for_method(method), method, max_dimension, folds, batch,
-                as_part(progress, index * len(folds), planned),
+                stage(progress, index * len(folds), planned),
             )  # fmt: skip
         except SingularResample as problem:
             omitted[method] = str(problem)

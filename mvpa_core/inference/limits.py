@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mvpa_core.pls.importance import Measure
 from mvpa_core.pls.limits import Interval
-from mvpa_core.pls.validation import PLSValidation
+from mvpa_core.pls.validated import PLSValidation
 from mvpa_core.resampling import Progress
 
 

@@ -14,9 +14,9 @@ from mvpa_core.pls.importance import Importance
 from mvpa_core.pls.limits import WidenedSplits
 from mvpa_core.pls.monte_carlo import Cost, MonteCarlo
 from mvpa_core.pls.prediction import ErrorSums
+from mvpa_core.pls.validated import PLSValidation
 from mvpa_core.pls.validation import (
     FIRST_MAXIMUM,
-    PLSValidation,
     check_rule,
     run_validation,
     validate_pls,

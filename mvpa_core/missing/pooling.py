@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mvpa_core.checks import DataError, Floats, Mask
+from mvpa_core.resampling import Seed
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,18 @@ class Imputations:
     def working_table(self, X: ArrayLike, *, columns: Sequence[int] | None = None) -> Floats:
         """Complete X, the table that was imputed, with the pooled values. Keep only columns."""
         return replace(self, values=self.pooled_values[None]).tables(X, columns=columns)[0]
+
+    def unrelated(self, X: ArrayLike, *, rng: Seed = None) -> "Imputations":
+        """One imputation by random values of each gap's own column, which invents no association.
+
+        A permutation test of imputed data must hold in this table too.
+        """
+        table, random = np.asarray(X, dtype=np.float64), np.random.default_rng(rng)
+        values = np.empty(len(self.rows))
+        for index in np.unique(self.columns):
+            own, column = self.columns == index, table[:, index]
+            values[own] = random.choice(column[~np.isnan(column)], own.sum())
+        return replace(self, values=values[None])
 
     def tables(self, X: ArrayLike, *, columns: Sequence[int] | None = None) -> Sequence[Floats]:
         """Complete X with each imputation. A table is built only when it is read."""

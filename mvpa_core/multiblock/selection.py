@@ -23,9 +23,10 @@ from mvpa_core.multiblock.validation import (
     validate_splits,
 )
 from mvpa_core.named_columns import listing
-from mvpa_core.redrawing import UsableDraws, as_part
+from mvpa_core.redrawing import UsableDraws
 from mvpa_core.resampling import Progress, Seed, draw_bootstraps
 from mvpa_core.scaling import ratio
+from mvpa_core.workload import stage
 
 MOST_STORED_CELLS = 30_000_000
 
@@ -87,7 +88,7 @@ def select_multiblock(
     while True:
         whole = components_of_all_rows(data, requested)
         count = int(np.count_nonzero(whole.eigenvalue))
-        batches = store.batches(data, as_part(progress, len(removed) * n_resamples, planned))
+        batches = store.batches(data, stage(progress, len(removed) * n_resamples, planned))
         replicates = replicate(data, batches, count)
         z = _strengths(data, whole.scaled_coefficients[0], replicates.scaled_coefficients)
         names = [variable.name for variable in data.layout.variables]
@@ -104,7 +105,7 @@ def select_multiblock(
     notes = ["The same data chose these variables, so their intervals and errors are optimistic."]
     if z.max() < Z_95:
         notes.append("No variable is significant for any outcome, not even among those left.")
-    last_step = as_part(progress, planned - n_repetitions, planned)
+    last_step = stage(progress, planned - n_repetitions, planned)
     return MultiblockSelection(
         removed=tuple(removed),
         kept=tuple(names),

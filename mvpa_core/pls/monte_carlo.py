@@ -38,6 +38,10 @@ class MonteCarlo:
     cost: Cost
     batch_size: int | None = None
 
+    @property
+    def most_components(self) -> int:
+        return min(self.data.n_features, self.splits.calibration_size - 1)
+
     def errors(self, numbers: range, max_components: int, progress: Progress | None) -> SplitErrors:
         size = self.batch_size or self._error_batch_size(max_components)
 

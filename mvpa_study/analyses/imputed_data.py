@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from mvpa_core import DataError
-from mvpa_core.components.levels import MOST_GRADES
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Method, Report, silently
 from mvpa_study.analyses.role_settings import RoleSettings
@@ -27,7 +26,7 @@ from mvpa_study.steps.reshaping import Transpose
 from mvpa_study.steps.step import Step
 from mvpa_study.steps.subsets import Filter
 from mvpa_study.tables.outline import Outline
-from mvpa_study.tables.table import Table, levels_of
+from mvpa_study.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Imputation:
     load: Loader
     outline: Outline  # after every step
     columns: list[str]
-    outcomes: list[str]  # with the codes, since neither may be imputed
+    never_imputed: list[str]  # the outcomes and the codes of groups
     codes: list[str]
     required: list[str]  # a row with a gap in any of these is left out
 
@@ -61,8 +60,8 @@ class Imputation:
 
     @cached_property
     def withheld(self) -> set[str]:
-        """The outcomes, or the columns that later steps make them from."""
-        return self._traced(self.outcomes)
+        """What is never imputed, or the columns that later steps make it from."""
+        return self._traced(self.never_imputed)
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -100,10 +99,10 @@ class Imputation:
                 table = self._keeping_gaps(table, step, place)
             except DataError as problem:
                 raise DataError(
-                    f"Nothing that goes into the outcome ({listed(self.outcomes)}) may be imputed, "
-                    f"and with those gaps step {place + 1} ({step.in_words}) cannot be taken. "
-                    f"{problem} Leave the outcome out of that step, or remove the rows with those "
-                    "gaps before the imputation."
+                    f"Nothing that goes into the outcome ({listed(self.never_imputed)}) may be "
+                    f"imputed, and with those gaps step {place + 1} ({step.in_words}) cannot be "
+                    f"taken. {problem} Leave the outcome out of that step, or remove the rows with "
+                    "those gaps before the imputation."
                 ) from None
         return table
 
@@ -120,12 +119,14 @@ class Imputation:
             if n_imputed
             else "No imputed cell is used."
         )
-        if not self.outcomes:
+        if not self.never_imputed:
             return text
-        text += f" The imputation was repeated without {listed(self.outcomes)}."
-        gaps = [table.gaps(name) for name in self.outcomes if name in self.required]
+        text += f" The imputation was repeated without {listed(self.never_imputed)}."
+        gaps = [table.gaps(name) for name in self.never_imputed if name in self.required]
         if lacking := int(np.any(gaps, axis=0).sum()):
-            what = "outcome" if set(self.outcomes).isdisjoint(self.codes) else "outcome or group"
+            what = (
+                "outcome" if set(self.never_imputed).isdisjoint(self.codes) else "outcome or group"
+            )
             text += f" Left out for having no measured {what}: {counted(lacking, 'row')}."
         if table.outline.n_rows != self.outline.n_rows:
             text += (
@@ -139,7 +140,7 @@ class Imputation:
 
     def _keeping_gaps(self, table: Table, step: Step, place: int) -> Table:
         after = apply_step(table, step, self.load)
-        needed = self._traced(self.outcomes, after=place) & table.cells.keys()
+        needed = self._traced(self.never_imputed, after=place) & table.cells.keys()
         if not needed <= after.cells.keys():
             raise DataError("It would drop the outcome.")
         if isinstance(step, Impute) and any(after.cells[n] is not table.cells[n] for n in needed):
@@ -174,18 +175,18 @@ def analysed_table(
     columns = [*settings.columns_in_use(table.outline), *outcomes]
     # A gap in a column without a role, such as one for subgroups, costs the main model no row.
     whole = settings.completed(table.outline)
-    required = whole.columns if isinstance(whole, RoleSettings) else columns
-    codes = _group_codes(whole, table) if isinstance(whole, RoleSettings) else []
-    outcomes, required = list(dict.fromkeys([*outcomes, *codes])), [*required, *codes]
-    imputation = Imputation(dataset, place, load, table.outline, columns, outcomes, codes, required)
+    codes = whole.group_codes(table)
+    required = [*(whole.columns if isinstance(whole, RoleSettings) else columns), *codes]
+    measured = list(dict.fromkeys([*outcomes, *codes]))
+    imputation = Imputation(dataset, place, load, table.outline, columns, measured, codes, required)
     if any(isinstance(step, Transpose) for step in imputation.later_steps):
-        if not outcomes:
+        if not measured:
             return table
         raise DataError(
             "Rows and columns were swapped after the imputation, so the outcome cannot be kept out "
             "of it. Swap them first, and then impute."
         )
-    if outcomes:
+    if measured:
         table = imputation.without_outcomes(report)
     return ImputedTable(
         table.cells, table.outline, table.row_numbers, table.hidden, imputation=imputation
@@ -202,23 +203,12 @@ def with_imputation_disclosed(findings: Findings, table: Table) -> Findings:
         f"{imputation.step.imputations} imputations by chained equations with predictive mean "
         "matching"
         + ", informed only by the other variables of this analysis and never by an outcome"
-        * bool(imputation.outcomes)
+        * bool(imputation.never_imputed)
         + "."
     )
     return findings.changed(
         summary=(*findings.summary, count), methods=(*findings.methods, how, count)
     )
-
-
-def _group_codes(settings: RoleSettings, table: Table) -> list[str]:
-    """Clusters, and numbers that stand for many categories: imputing either would invent groups."""
-    numbered = [
-        name
-        for name in settings.category_columns
-        if table.outline.column(name).kind == "number"
-        and len(levels_of(table.cells[name])) > MOST_GRADES
-    ]
-    return [*filter(None, [getattr(settings, "cluster", None)]), *numbered]
 
 
 def _refuse_imputed_joins(recipe: Recipe) -> None:

@@ -40,6 +40,10 @@ class Settings(Record):
                 found += named_columns(item) if isinstance(item, Record) else [item]
         return found
 
+    def group_codes(self, table: Table) -> list[str]:
+        """The columns that name each row's group, where imputing would invent groups."""
+        return []
+
     def completed(self, outline: Outline) -> Self:
         """Return these settings with any blank that means "all columns" written out."""
         return self

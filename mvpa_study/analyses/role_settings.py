@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field
 
 from mvpa_core import DataError
+from mvpa_core.components.levels import MOST_GRADES
 from mvpa_study.analyses.method import Settings
 from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.fields import Offer, column_field
@@ -16,6 +17,7 @@ from mvpa_study.records import Name
 from mvpa_study.tables.describe import MOST_CATEGORIES
 from mvpa_study.tables.groups import Group
 from mvpa_study.tables.outline import Outline
+from mvpa_study.tables.table import Table, levels_of
 
 RoleName = Literal["outcome", "predictors", "covariates"]
 MOST_ENTRIES = 40
@@ -92,6 +94,14 @@ class RoleSettings(Settings):
     @property
     def predictor_columns(self) -> list[str]:
         return [name for group in self.predictor_groups for name in group.columns]
+
+    def group_codes(self, table: Table) -> list[str]:
+        return [
+            name
+            for name in self.category_columns
+            if table.outline.column(name).kind == "number"
+            and len(levels_of(table.cells[name])) > MOST_GRADES
+        ]
 
     def rest_name(self, *, others: bool) -> str:
         """What to call predictors that are in no group of the user's."""

@@ -1,22 +1,26 @@
 """One progress bar for a run that has several stages."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Report
 
 
-@dataclass
 class Stages:
-    """names lists the stages in order. Each gets an equal part of the bar."""
+    """stages names them in order. A mapping gives each one's rough share of the work."""
 
-    report: Report
-    names: list[str]
-    _reached: float = field(default=0.0, init=False)
+    def __init__(self, report: Report, stages: Iterable[str] | Mapping[str, float]) -> None:
+        self._report, self._reached = report, 0.0
+        self._weights = dict(stages) if isinstance(stages, Mapping) else dict.fromkeys(stages, 1.0)
 
     def of(self, name: str) -> Report:
         return partial(self._advance, name)
+
+    def following(self, name: str) -> Progress:
+        """Start a stage whose steps mean nothing to the user."""
+        self._advance(name, 0.0, name)
+        return lambda done, planned: self._advance(name, done / planned, name)
 
     def counting(self, name: str, unit: str, part: int = 0, n_parts: int = 1) -> Progress:
         """Follow a loop of resamples that is one of the n_parts of a stage."""
@@ -25,6 +29,8 @@ class Stages:
         )
 
     def _advance(self, name: str, fraction: float, message: str) -> None:
+        shares = list(self._weights.values())
+        done = sum(shares[: list(self._weights).index(name)]) + self._weights[name] * fraction
         # More splits can be called for at any time, but the bar never goes back.
-        self._reached = max(self._reached, (self.names.index(name) + fraction) / len(self.names))
-        self.report(self._reached, message)
+        self._reached = max(self._reached, done / sum(shares))
+        self._report(self._reached, message)

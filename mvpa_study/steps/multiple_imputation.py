@@ -8,14 +8,13 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from mvpa_core import DataError
 from mvpa_core.checks import Floats
 from mvpa_core.components.levels import MOST_GRADES
 from mvpa_core.missing import Imputations, impute
 from mvpa_core.resampling import Progress
-from mvpa_study.fields import seed_field
+from mvpa_study.fields import number_field, seed_field
 from mvpa_study.phrases import counted, listed, percent
 from mvpa_study.records import Name, fingerprint
 from mvpa_study.steps.editing import with_cells
@@ -62,13 +61,8 @@ class Draws:
 
     def unrelated(self, seed: int) -> Table:
         """Fill each gap with a random value of its own column, which invents no association."""
-        found, rng = self.imputations, np.random.default_rng(seed)
-        values = np.empty(len(found.rows))
-        for index in np.unique(found.columns).tolist():
-            own = found.columns == index
-            column = coded(self.table, [self.names[index]], self.categories)[:, 0]
-            values[own] = rng.choice(column[~np.isnan(column)], own.sum())
-        return replace(self, imputations=replace(found, values=values[None])).completed(0)
+        values = coded(self.table, self.names, self.categories)
+        return replace(self, imputations=self.imputations.unrelated(values, rng=seed)).completed(0)
 
     def _decoded(self, name: str, column: Floats) -> Cells:
         if name not in self.categories:
@@ -91,19 +85,14 @@ def _slot(key: str) -> _Slot:
 
 class MultipleImputation(VariableStep):
     step: Literal["multiple_imputation"] = "multiple_imputation"
-    imputations: int = Field(
-        default=50,
-        ge=2,
-        le=200,
-        title="Imputations",
-        description="Each gap is filled this often from similar rows. The table shows the average.",
+    imputations: int = number_field(
+        "Imputations",
+        50,
+        (2, 200),
+        "Each gap is filled this often from similar rows. The table shows the average.",
     )
-    sweeps: int = Field(
-        default=5, ge=1, le=50, title="Sweeps", description="Rounds through the columns in each."
-    )
-    donors: int = Field(
-        default=5, ge=1, le=50, title="Donors", description="How many similar rows to draw from."
-    )
+    sweeps: int = number_field("Sweeps", 5, (1, 50), "Rounds through the columns in each.")
+    donors: int = number_field("Donors", 5, (1, 50), "How many similar rows to draw from.")
     seed: int = seed_field()
     # If given, the other columns are filled too, but inform no imputed value.
     informed_by: tuple[Name, ...] | None = None

@@ -10,7 +10,7 @@ from pydantic import Field
 from mvpa_core import DataError
 from mvpa_core.checks import LARGEST_VALUE, Floats, Mask
 from mvpa_core.summaries import medians
-from mvpa_study.fields import choice_field
+from mvpa_study.fields import choice_field, number_field
 from mvpa_study.phrases import counted, listed, number, quoted
 from mvpa_study.steps.editing import derived, prepared, with_cells
 from mvpa_study.steps.step import Change, ColumnStep
@@ -59,9 +59,7 @@ class Log(ColumnStep):
 
 class Root(ColumnStep):
     step: Literal["root"] = "root"
-    degree: int = Field(
-        default=2, ge=2, le=100, title="Root", description="2 is the square root, 3 the cube root."
-    )
+    degree: int = number_field("Root", 2, (2, 100), "2 is the square root, 3 the cube root.")
 
     @property
     def action(self) -> str:

@@ -16,3 +16,11 @@ def regression(seed, n_rows, n_features):
 problems = st.builds(
     regression, st.integers(0, 10**6), st.integers(16, 70), st.sampled_from([4, 9, 45, 150])
 )
+
+
+def least_squares(X, Y):
+    return np.linalg.lstsq(X - X.mean(axis=0), Y - Y.mean(axis=0))[0]
+
+
+def has_note(result, words):
+    return any(words in note for note in result.notes)

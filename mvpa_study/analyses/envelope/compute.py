@@ -21,7 +21,7 @@ from mvpa_study.analyses.envelope.inputs import Inputs, read_inputs
 from mvpa_study.analyses.envelope.settings import METHOD_NAMES, EnvelopeSettings
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
-from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.analyses.stages import Stages
 from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.tables.table import Table
@@ -91,23 +91,25 @@ def analyse_envelope(
         method=settings.method,
         dimension=settings.dimension,
         criterion=None if settings.criterion == "auto" else settings.criterion,
-        progress=stages.start(FITTING),
+        progress=stages.following(FITTING),
         **shared,
     )
     intervals = envelope_intervals(
         model,
         n_resamples=settings.n_resamples,
         rng=settings.seed,
-        progress=stages.start(RESAMPLING),
+        progress=stages.counting(RESAMPLING, "resamples"),
         **INTERVAL_OPTIONS[settings.intervals],
     )
     comparison, rivals = None, []
     if settings.compare:
         comparison = compare_methods(
-            *tables, n_repeats=settings.n_repeats, progress=stages.start(COMPARING), **shared
+            *tables, n_repeats=settings.n_repeats, progress=stages.following(COMPARING), **shared
         )
         rivals = [
-            fit_envelope(*tables, method=method, progress=stages.start(_fitting(method)), **shared)
+            fit_envelope(
+                *tables, method=method, progress=stages.following(_fitting(method)), **shared
+            )
             for method in others
             if method != model.method and not model.data.obstacle(method)
         ]

@@ -7,7 +7,7 @@ from pydantic import Field
 from mvpa_core import DataError
 from mvpa_study.analyses.outcomes.settings import OutcomesSettings
 from mvpa_study.analyses.role_settings import RoleName, RoleText
-from mvpa_study.fields import choice_field
+from mvpa_study.fields import choice_field, number_field
 from mvpa_study.tables.outline import Outline
 
 METHOD_NAMES = {
@@ -92,19 +92,17 @@ class EnvelopeSettings(OutcomesSettings):
         title="Standardize",
         description="The fit depends on the predictors’ units. Turn off only if they share one.",
     )
-    n_resamples: int = Field(
-        default=1000,
-        ge=50,
-        le=20_000,
-        title="Bootstrap resamples",
-        description="More make the intervals steadier, and take longer.",
+    n_resamples: int = number_field(
+        "Bootstrap resamples",
+        1000,
+        (50, 20_000),
+        "More make the intervals steadier, and take longer.",
     )
-    n_repeats: int = Field(
-        default=50,
-        ge=2,
-        le=500,
-        title="Repeats of the comparison",
-        description="Each is a new division of the rows into five folds.",
+    n_repeats: int = number_field(
+        "Repeats of the comparison",
+        50,
+        (2, 500),
+        "Each is a new division of the rows into five folds.",
     )
 
     def check(self, outline: Outline) -> None:

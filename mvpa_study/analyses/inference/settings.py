@@ -9,7 +9,7 @@ from mvpa_core import DataError
 from mvpa_study.analyses.pls.held_out import HELD_OUT
 from mvpa_study.analyses.pls.settings import ValidationSettings
 from mvpa_study.analyses.role_settings import RoleSettings
-from mvpa_study.fields import column_field, columns_field, levels_field
+from mvpa_study.fields import column_field, columns_field, levels_field, number_field
 from mvpa_study.modelling.clusters import cluster_column
 from mvpa_study.modelling.covariates import Covariate
 from mvpa_study.modelling.events import event_of
@@ -40,12 +40,11 @@ class InferenceSettings(RoleSettings, ValidationSettings):
         title=PERMUTATION,
         description="Gives a p-value for the model as a whole, by shuffling the outcome.",
     )
-    n_permutations: int = Field(
-        default=999,
-        ge=19,
-        le=99_999,
-        title="Permutations",
-        description="With 999 in the permutation test, the smallest p-value is 0.001.",
+    n_permutations: int = number_field(
+        "Permutations",
+        999,
+        (19, 99_999),
+        "With 999 in the permutation test, the smallest p-value is 0.001.",
     )
 
     @field_validator("event", mode="before")
@@ -78,6 +77,9 @@ class InferenceSettings(RoleSettings, ValidationSettings):
         changed = super().with_roles(**roles)
         replaced = self.outcome not in (None, changed.outcome) and "event" not in roles
         return changed.changed(event=None) if replaced else changed
+
+    def group_codes(self, table: Table) -> list[str]:
+        return [*filter(None, [self.cluster]), *super().group_codes(table)]
 
     def cluster_in(self, outline: Outline) -> str | None:
         return cluster_column(self.cluster, outline)

@@ -17,7 +17,7 @@ from mvpa_core.multiblock import (
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.multiblock.settings import MultiblockSettings
 from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
-from mvpa_study.analyses.outcomes.stages import Stages
+from mvpa_study.analyses.stages import Stages
 from mvpa_study.modelling.clusters import cautions_left, cluster_column, number_clusters
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.phrases import quoted, short_number
@@ -99,19 +99,19 @@ def analyse_multiblock(
         report, {VALIDATING: 1, **({SELECTING: 5} if settings.select else {BOOTSTRAPPING: 1})}
     )
     validation = validate_multiblock(
-        blocks, Y, **shared, **splitting, progress=stages.start(VALIDATING)
+        blocks, Y, **shared, **splitting, progress=stages.counting(VALIDATING, "splits")
     )
     count, selection = settings.n_components or validation.n_components, None
     shared["n_resamples"] = settings.n_resamples
     if settings.select:
         selection = select_multiblock(
             blocks, Y, count, **shared, **splitting, protected=settings.protected,
-            progress=stages.start(SELECTING),
+            progress=stages.following(SELECTING),
         )  # fmt: skip
         validation, bootstrap = selection.validation, selection.bootstrap
     else:
         bootstrap = bootstrap_multiblock(
-            blocks, Y, count, **shared, progress=stages.start(BOOTSTRAPPING)
+            blocks, Y, count, **shared, progress=stages.counting(BOOTSTRAPPING, "resamples")
         )
     rare = has_rare_category(table, [], settings.predictor_columns, sample.rows)
     return MultiblockResult(

@@ -8,10 +8,11 @@ from mvpa_core import DataError
 from mvpa_core.multiblock import MultiblockMethod
 from mvpa_study.analyses.outcomes.settings import OutcomesSettings
 from mvpa_study.analyses.role_settings import RoleName, RoleText
-from mvpa_study.fields import choice_field, column_field, columns_field
+from mvpa_study.fields import choice_field, column_field, columns_field, number_field
 from mvpa_study.phrases import listed, quoted
 from mvpa_study.records import Name
 from mvpa_study.tables.outline import Outline
+from mvpa_study.tables.table import Table
 
 METHOD_NAMES = {"redundancy": "Multiblock redundancy analysis", "pls": "Multiblock PLS"}
 
@@ -31,12 +32,11 @@ class MultiblockSettings(OutcomesSettings):
         {"redundancy": "Redundancy analysis", "pls": "Multiblock PLS"},
         "Redundancy analysis explains the outcomes best. PLS suits wide or collinear blocks.",
     )
-    n_components: int | None = Field(
-        default=None,
-        ge=1,
-        le=50,
-        title="Components",
-        description="Automatic takes the fewest that predict within 1% of the best.",
+    n_components: int | None = number_field(
+        "Components",
+        None,
+        (1, 50),
+        "Automatic takes the fewest that predict within 1% of the best.",
     )
     select: bool = Field(
         default=False,
@@ -56,30 +56,27 @@ class MultiblockSettings(OutcomesSettings):
         "Cluster", "any", "Rows that share a value, such as a clinic, are resampled together.",
         blank="None",
     )  # fmt: skip
-    max_components: int = Field(
-        default=10,
-        ge=1,
-        le=50,
-        title="Most components to try",
-        description="Validation tries every number up to this.",
+    max_components: int = number_field(
+        "Most components to try", 10, (1, 50), "Validation tries every number up to this."
     )
-    n_repetitions: int = Field(
-        default=500,
-        ge=20,
-        le=20_000,
-        title="Random splits",
-        description="Each fits two thirds of the rows and predicts the rest.",
+    n_repetitions: int = number_field(
+        "Random splits",
+        500,
+        (20, 20_000),
+        "Each fits two thirds of the rows and predicts the rest.",
     )
-    n_resamples: int = Field(
-        default=500,
-        ge=50,
-        le=20_000,
-        title="Bootstrap resamples",
-        description="More make the intervals steadier, and take longer.",
+    n_resamples: int = number_field(
+        "Bootstrap resamples",
+        500,
+        (50, 20_000),
+        "More make the intervals steadier, and take longer.",
     )
 
     def rest_name(self, *, others: bool) -> str:
         return "Other predictors" if others else "Predictors"
+
+    def group_codes(self, table: Table) -> list[str]:
+        return [*filter(None, [self.cluster]), *super().group_codes(table)]
 
     def check(self, outline: Outline) -> None:
         super().check(outline)

@@ -23,12 +23,12 @@ from mvpa_core.components import (
     permute_loadings,
     permute_variance,
 )
-from mvpa_core.resampling import Progress
 from mvpa_study.analyses.imputed_data import Imputation, ImputedTable
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pca.settings import MOST_RETAINED, PCASettings
 from mvpa_study.analyses.pca.subgroups import Subgroups, fit_subgroups
 from mvpa_study.analyses.pca.variables import Variables, variables_of
+from mvpa_study.analyses.stages import Stages
 from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.phrases import counted
 from mvpa_study.tables.table import Table
@@ -37,6 +37,12 @@ USUALLY_RETAINED = 3
 NEEDS_INDEPENDENT_ROWS = (
     "There are no permutation tests and no bootstrap, because they do not hold for repeat visits."
 )
+SCALING, RESAMPLING = "Scaling the variables", "Resampling the rows"
+COMPONENTS = "Testing the components by permutation"
+COMPONENTS_AGAIN = "Testing the components without the imputed associations"
+LOADINGS = "Testing the loadings by permutation"
+LOADINGS_AGAIN = "Testing the loadings without the imputed associations"
+DRAWING, COMPARING = "Drawing the imputations", "Comparing the imputations"
 
 
 @dataclass(frozen=True)
@@ -99,12 +105,21 @@ class _Run:
     def __init__(
         self, table: Table, settings: PCASettings, variables: Variables, report: Report
     ) -> None:
-        self.table, self.settings, self.variables, self.report = table, settings, variables, report
+        self.table, self.settings, self.variables = table, settings, variables
         self.imputation = _imputation_behind(table)
         tests_loadings = settings.permute and settings.scheme != "none"
-        parts = (settings.nonlinear, settings.permute, tests_loadings, settings.bootstrap)
-        extra = 2 + settings.permute + tests_loadings if self.imputation else 0
-        self.n_stages, self.n_started = sum(parts) + extra, 0
+        imputed = self.imputation is not None
+        planned = {
+            SCALING: settings.nonlinear,
+            COMPONENTS: settings.permute,
+            COMPONENTS_AGAIN: settings.permute and imputed,
+            LOADINGS: tests_loadings,
+            LOADINGS_AGAIN: tests_loadings and imputed,
+            RESAMPLING: settings.bootstrap,
+            DRAWING: imputed,
+            COMPARING: imputed,
+        }
+        self._stage = Stages(report, planned).following
         self.options: dict[str, Any] = {
             "level": settings.confidence / 100,
             "standardize": variables.standardize,
@@ -121,7 +136,7 @@ class _Run:
         return nonlinear_pca(
             values, levels, settings.keep or min(USUALLY_RETAINED, min(values.shape) - 1),
             n_starts=settings.n_starts, names=self.variables.names, rng=settings.seed,
-            progress=self._stage("Scaling the variables"),
+            progress=self._stage(SCALING),
         )  # fmt: skip
 
     def retained(self, fit: PCA, decomposed: Floats) -> Retained:
@@ -141,10 +156,10 @@ class _Run:
             notes.append(f"{NEEDS_INDEPENDENT_ROWS} {ONE_VISIT}")
         control = self._control() if permutes else None
         if permutes:
-            progress = self._stage("Testing the components by permutation")
+            progress = self._stage(COMPONENTS)
             variance_test = permute_variance(values, n_found, **testing, progress=progress)
             if control is not None:
-                progress = self._stage("Testing them without the imputed associations")
+                progress = self._stage(COMPONENTS_AGAIN)
                 check = permute_variance(control, n_found, **testing, progress=progress)
                 variance_test = confirmed_variance(variance_test, check)
             if not (settings.keep or settings.nonlinear):  # a scaling holds for its own count only
@@ -161,7 +176,7 @@ class _Run:
                     values, count,
                     n_resamples=settings.n_resamples, interval=settings.interval,
                     balanced=settings.balanced, cutoff=settings.salient, **self.options,
-                    progress=self._stage("Resampling the rows"),
+                    progress=self._stage(RESAMPLING),
                 )  # fmt: skip
         if self.imputation:
             with _noting_refusal(notes, "The stability across imputations is not shown."):
@@ -187,20 +202,18 @@ class _Run:
             options: dict[str, Any] = {"scheme": self.settings.scheme, **testing}
             return permute_loadings(values, count, **options, progress=self._stage(task))
 
-        found = test(self.variables.values, "Testing the loadings by permutation")
+        found = test(self.variables.values, LOADINGS)
         if control is None:
             return found
-        return confirmed_loadings(
-            found, test(control, "Testing them without the imputed associations")
-        )
+        return confirmed_loadings(found, test(control, LOADINGS_AGAIN))
 
     def _stability(self, imputation: Imputation, count: int) -> ImputationStability:
-        tables = imputation.completions(self._stage("Drawing the imputations"))
+        tables = imputation.completions(self._stage(DRAWING))
         completed = _Completed(self._values_in(tables), imputation.step.imputations)
         return imputation_stability(
             self.variables.values, completed, count,
             cutoff=self.settings.salient, **self.options,
-            progress=self._stage("Comparing the imputations"),
+            progress=self._stage(COMPARING),
         )  # fmt: skip
 
     def _values_in(self, tables: Iterator[Table]) -> Iterator[Floats]:
@@ -213,10 +226,6 @@ class _Run:
                     "A later step keeps other rows or columns in each. Filter before you impute."
                 )
             yield found.values
-
-    def _stage(self, task: str) -> Progress:
-        before, self.n_started = self.n_started, self.n_started + 1
-        return lambda done, planned: self.report((before + done / planned) / self.n_stages, task)
 
 
 @contextmanager

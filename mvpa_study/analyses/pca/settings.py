@@ -11,7 +11,7 @@ from mvpa_core.components.levels import DEFAULT_DEGREE, DEFAULT_KNOTS
 from mvpa_core.components.similarity import SALIENT
 from mvpa_study.analyses.pls.settings import RESCALE_NET, STANDARDIZE
 from mvpa_study.analyses.role_settings import RoleName, RoleSettings, RoleText
-from mvpa_study.fields import choice_field, column_field, columns_field, seed_field
+from mvpa_study.fields import choice_field, column_field, columns_field, number_field, seed_field
 from mvpa_study.phrases import counted, listed, quoted
 from mvpa_study.records import Name
 from mvpa_study.tables.groups import Group
@@ -39,10 +39,6 @@ def _switch(title: str, description: str) -> Any:
     return Field(default=False, title=title, description=description)
 
 
-def _count(title: str, default: int, least: int, most: int, description: str) -> Any:
-    return Field(default=default, ge=least, le=most, title=title, description=description)
-
-
 def _level(title: str, description: str, blank: str = "As suggested") -> Any:
     return columns_field(title, "variables", description, blank=blank)
 
@@ -57,16 +53,15 @@ class PCASettings(RoleSettings):
         ),
     }
 
-    n_components: int = _count("Components", 10, 2, 50, "How many to compute and show.")
+    n_components: int = number_field("Components", 10, (2, 50), "How many to compute and show.")
     standardize: bool = STANDARDIZE
     rescale_net: bool = RESCALE_NET
 
-    keep: int | None = Field(
-        default=None,
-        ge=1,
-        le=MOST_RETAINED,
-        title="Keep and plot",
-        description="Components that get syndromic plots. Automatic needs the tests below.",
+    keep: int | None = number_field(
+        "Keep and plot",
+        None,
+        (1, MOST_RETAINED),
+        "Components that get syndromic plots. Automatic needs the tests below.",
     )
     permute: bool = _switch("Permutation tests", "Show what stands out from chance.")
     bootstrap: bool = _switch("Bootstrap", "Shows how stable the loadings are.")
@@ -79,27 +74,28 @@ class PCASettings(RoleSettings):
     compare_by: Name | None = column_field(
         "Compare subgroups", "variables", "Are the components alike in each?", blank="No subgroups"
     )
-    salient: float = Field(
-        default=SALIENT,
-        ge=0,
-        le=1,
-        title="Cutoff for Cattell’s s",
-        description="That index of similarity ignores smaller loadings.",
+    salient: float = number_field(
+        "Cutoff for Cattell’s s",
+        SALIENT,
+        (0, 1),
+        "That index of similarity ignores smaller loadings.",
     )
 
-    n_permutations: int = _count("Permutations", 1000, 19, 100_000, "More give finer p-values.")
+    n_permutations: int = number_field(
+        "Permutations", 1000, (19, 100_000), "More give finer p-values."
+    )
     scheme: Literal["permV", "permD", "none"] = choice_field(
         "To test loadings, shuffle", SCHEMES, "permV is the more exacting, and the slower."
     )
     adjust: Adjustment = choice_field("Adjust p-values", ADJUSTMENTS, "For the number of tests.")
-    n_resamples: int = _count("Resamples", 1000, 20, 100_000, "More give steadier intervals.")
+    n_resamples: int = number_field(
+        "Resamples", 1000, (20, 100_000), "More give steadier intervals."
+    )
     interval: Literal["bca", "percentile"] = choice_field(
         "Intervals", INTERVALS, "BCa corrects for bias and skew."
     )
     balanced: bool = _switch("Balanced resampling", "Uses every row equally often in all.")
-    confidence: float = Field(
-        default=95, ge=50, le=99.9, title="Confidence (%)", description="Of intervals and tests."
-    )
+    confidence: float = number_field("Confidence (%)", 95, (50, 99.9), "Of intervals and tests.")
     seed: int = seed_field()
 
     nonlinear: bool = _switch(
@@ -118,9 +114,13 @@ class PCASettings(RoleSettings):
         title="Order of ordinal text",
         description="From low to high, such as none; mild; severe.",
     )
-    degree: int = _count("Degree of curves", DEFAULT_DEGREE, 1, 9, "2 is quadratic.")
-    knots: int = _count("Knots of curves", DEFAULT_KNOTS, 0, 99, "More let a curve bend more.")
-    n_starts: int = _count("Starts", 1, 1, 100, "Further random starts may find a better scaling.")
+    degree: int = number_field("Degree of curves", DEFAULT_DEGREE, (1, 9), "2 is quadratic.")
+    knots: int = number_field(
+        "Knots of curves", DEFAULT_KNOTS, (0, 99), "More let a curve bend more."
+    )
+    n_starts: int = number_field(
+        "Starts", 1, (1, 100), "Further random starts may find a better scaling."
+    )
 
     @field_validator("cutoff", mode="before")
     @classmethod

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mvpa_study.analyses.method import Settings
-from mvpa_study.fields import choice_field, seed_field
+from mvpa_study.fields import choice_field, number_field, seed_field
 from mvpa_study.modelling.covariates import MOST_COMPONENTS
 from mvpa_study.phrases import percent
 
@@ -23,26 +23,23 @@ RESCALE_NET: Any = Field(
 
 
 class ValidationSettings(Settings):
-    n_repetitions: int | None = Field(
-        default=None,
-        ge=20,
-        le=20_000,
-        title="Random splits",
-        description="Automatic adds splits, from 1,000 up, until the choice of components settles.",
+    n_repetitions: int | None = number_field(
+        "Random splits",
+        None,
+        (20, 20_000),
+        "Automatic adds splits, from 1,000 up, until the choice of components settles.",
     )
-    max_components: int | None = Field(
-        default=None,
-        ge=1,
-        le=MOST_COMPONENTS,
-        title="Most components to try",
-        description="Automatic tries 20, and more while predictions keep improving.",
+    max_components: int | None = number_field(
+        "Most components to try",
+        None,
+        (1, MOST_COMPONENTS),
+        "Automatic tries 20, and more while predictions keep improving.",
     )
-    calibration_fraction: float = Field(
-        default=0.5,
-        ge=0.1,
-        le=0.95,
-        title="Calibration fraction",
-        description="The share of rows that each split fits to. The rest test its predictions.",
+    calibration_fraction: float = number_field(
+        "Calibration fraction",
+        0.5,
+        (0.1, 0.95),
+        "The share of rows that each split fits to. The rest test its predictions.",
     )
     threshold: float = Field(
         default=0.5,
@@ -56,12 +53,8 @@ class ValidationSettings(Settings):
         COST_NAMES,
         "Root mean square, or the mean absolute error, which outliers sway less.",
     )
-    confidence: float = Field(
-        default=95,
-        ge=50,
-        le=99.9,
-        title="Confidence level (%)",
-        description="How often the limits should hold the true value.",
+    confidence: float = number_field(
+        "Confidence level (%)", 95, (50, 99.9), "How often the limits should hold the true value."
     )
     standardize: bool = STANDARDIZE
     seed: int = seed_field()

@@ -16,6 +16,7 @@ from mvpa_study.analyses.pls.settings import RESCALE_NET
 from mvpa_study.analyses.pls.validated import ValidatedModel, validated_model
 from mvpa_study.analyses.role_settings import ANY_OUTCOME, PREDICTORS, RoleName, RoleText
 from mvpa_study.analyses.stages import Stages
+from mvpa_study.fields import number_field
 from mvpa_study.modelling.covariates import MOST_COMPONENTS, Covariate
 from mvpa_study.modelling.prepared import Prepared
 from mvpa_study.modelling.rows import FEWEST_ROWS
@@ -43,12 +44,11 @@ class PLSSettings(InferenceSettings):
         title="Monte Carlo validation",
         description="Chooses the number of components, and gives limits and a held-out R².",
     )
-    n_components: int | None = Field(
-        default=None,
-        ge=0,
-        le=MOST_COMPONENTS,
-        title="Components",
-        description="Automatic takes the number that validation chooses.",
+    n_components: int | None = number_field(
+        "Components",
+        None,
+        (0, MOST_COMPONENTS),
+        "Automatic takes the number that validation chooses.",
     )
     scale_from_full_data: bool = Field(
         default=False,

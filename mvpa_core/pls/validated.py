@@ -1,0 +1,195 @@
+"""What Monte Carlo validation found: its errors, its choice, and limits at any count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mvpa_core.checks import DataError, Floats, as_count
+from mvpa_core.pls.importance import MEASURE_RANGES, Importance, Measure
+from mvpa_core.pls.limits import Interval, subsample_interval
+from mvpa_core.pls.monte_carlo import MonteCarlo, SplitErrors
+from mvpa_core.pls.selection import (
+    SETTLED_SHARE,
+    exceedance_fractions,
+    measure_stability,
+)
+from mvpa_core.resampling import Progress
+from mvpa_core.scaling import ratio
+
+TIE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class PLSValidation:
+    """The errors of every split, and the number of components that they support.
+
+    errors is (n_splits, counts from 0). When splits are added until the choice settles, counts far
+    past the contenders are dropped from it; errors_at still has their first splits.
+    """
+
+    errors: Floats
+    n_components: int
+    threshold: float
+    max_components: int
+    notes: tuple[str, ...]
+    _first: SplitErrors = field(repr=False)
+    _monte_carlo: MonteCarlo = field(repr=False)
+    _refits: dict[int, Importance] = field(default_factory=dict, repr=False)
+
+    @property
+    def n_repetitions(self) -> int:
+        return len(self.errors)
+
+    @property
+    def n_interval_splits(self) -> int:
+        """Intervals use the splits asked for, or the first 1,000 when the number is automatic."""
+        return len(self._first.cost)
+
+    @property
+    def fractions(self) -> Floats:
+        """For counts from 1, the share of splits with an error of at least the previous median."""
+        return exceedance_fractions(self.errors)
+
+    @property
+    def fractions_of_all_counts(self) -> Floats:
+        """fractions, continued over the dropped counts from their first splits."""
+        kept = self.fractions
+        return np.concatenate([kept, exceedance_fractions(self._first.cost)[len(kept) :]])
+
+    @cached_property
+    def shares(self) -> Floats:
+        """For counts from 0, how often each is chosen when the splits are resampled."""
+        return measure_stability(self.errors, self.threshold).shares
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.shares[self.n_components] >= SETTLED_SHARE)
+
+    @property
+    def tied(self) -> tuple[int, ...]:
+        """The counts that these splits cannot tell apart, ascending. Empty when settled."""
+        if self.settled:
+            return ()
+        rivals = np.where(np.arange(len(self.shares)) == self.n_components, 0.0, self.shares)
+        close = np.flatnonzero(rivals >= min(TIE_SHARE, rivals.max()))
+        return tuple(sorted([self.n_components, *close.tolist()]))
+
+    @property
+    def validated_r_squared(self) -> Floats:
+        """For counts from 0, 1 - squared prediction error / that of the calibration mean."""
+        pooled = self._first.mean_squares.mean(axis=0)
+        return ratio(pooled[0] - pooled, pooled[:1])
+
+    @property
+    def constant_splits(self) -> NDArray[np.intp]:
+        """For each predictor, in how many of n_interval_splits it was constant and had weight 0."""
+        refit = next(iter(self._refits.values()), None) or self._refit([], 0)  # any count will do
+        return np.count_nonzero(refit.x_squares == 0, axis=0)
+
+    def errors_at(self, n_components: int) -> Floats:
+        """Return every error that was computed for a count up to max_components."""
+        source = self.errors if n_components < self.errors.shape[1] else self._first.cost
+        return source[:, n_components]
+
+    def importance(self, measure: Measure, n_components: int | None = None) -> Floats:
+        """Return a measure in each calibration set, as (n_interval_splits, n_features)."""
+        return getattr(self._refit([measure], n_components), measure)
+
+    def interval(
+        self, measure: Measure, n_components: int | None = None, *, level: float = 0.95
+    ) -> Interval:
+        """Return the low limit, median and high limit of a measure, each (n_features,)."""
+        return self.intervals([measure], n_components, level=level)[measure]
+
+    def intervals(
+        self,
+        measures: Sequence[Measure],
+        n_components: int | None = None,
+        *,
+        level: float = 0.95,
+        progress: Progress | None = None,
+    ) -> dict[Measure, Interval]:
+        """Return the intervals of several measures in one pass."""
+        return self._limits(
+            self._refit(measures, n_components, progress), measures, level, progress
+        )
+
+    def interval_grid(
+        self,
+        counts: Sequence[int],
+        levels: ArrayLike,
+        *,
+        measures: Sequence[Measure] = get_args(Measure),
+        progress: Progress | None = None,
+    ) -> dict[int, dict[Measure, Interval]]:
+        """Return the limits to report at each count, with a row of them for each level.
+
+        They span the intervals of that count and the next. Validation drops a real component that
+        is too weak to predict with, and no resampling at the chosen count can show that bias. The
+        splits are fitted once, and held at all these counts together.
+        """
+        _check_measures(measures)
+        wanted = sorted({as_count(count, "A count", minimum=0) for count in counts})
+        ordered = sorted({*wanted, *(count + 1 for count in wanted)})
+        capped = [min(count, self._monte_carlo.most_components) for count in ordered]
+        refits = self._monte_carlo.importance(range(self.n_interval_splits), capped, progress)
+        self._refits.clear()
+        self._refits[ordered[-1]] = refits[-1]
+        own = {
+            count: self._limits(refit, measures, np.asarray(levels, float), progress)
+            for count, refit in zip(ordered, refits, strict=True)
+        }
+        return {
+            count: {name: of.spanning(own[count + 1][name]) for name, of in own[count].items()}
+            for count in wanted
+        }
+
+    def _limits(
+        self,
+        refit: Importance,
+        measures: Sequence[Measure],
+        level: float | Floats,
+        progress: Progress | None,
+    ) -> dict[Measure, Interval]:
+        limits = partial(subsample_interval, odds=self._monte_carlo.splits.odds, level=level)
+        parts: dict[Measure, list[Interval]] = {measure: [] for measure in measures}
+        for block in refit.blocks():
+            for measure, found in parts.items():
+                bounds = MEASURE_RANGES.get(measure, (-np.inf, np.inf))
+                found.append(limits(getattr(block, measure), bounds=bounds))
+            if progress:
+                progress(self.n_interval_splits, self.n_interval_splits)
+        return {
+            measure: Interval(*map(np.hstack, zip(*found, strict=True)))
+            for measure, found in parts.items()
+        }
+
+    def _refit(
+        self,
+        measures: Sequence[Measure],
+        n_components: int | None,
+        progress: Progress | None = None,
+    ) -> Importance:
+        """Fit the splits again at one count, and remember it until another is asked for.
+
+        Keeping every count's patterns would take splits x counts x features of memory.
+        """
+        _check_measures(measures)
+        count = self.n_components if n_components is None else n_components
+        count = as_count(count, "The number of components", minimum=0)
+        if count not in self._refits:
+            monte_carlo, splits = self._monte_carlo, range(self.n_interval_splits)
+            self._refits.clear()
+            (self._refits[count],) = monte_carlo.importance(
+                splits, [min(count, monte_carlo.most_components)], progress
+            )
+        return self._refits[count]
+
+
+def _check_measures(measures: Sequence[Measure]) -> None:
+    if unknown := set(measures) - set(get_args(Measure)):
+        raise DataError(f"Unknown measure {unknown.pop()!r}. Use one of {get_args(Measure)}.")
