@@ -1,4 +1,4 @@
-// What a result card does in the browser: saving its figure, and copying its table.
+// What a result card does in the browser: saving its figure, and copying a table.
 window.dash_clientside = window.dash_clientside || {};
 
 window.dash_clientside.cards = {
@@ -12,6 +12,12 @@ window.dash_clientside.cards = {
     window.dash_clientside.set_props("toast", { ...message, is_open: true, duration: 3000 });
   },
 };
+
+document.addEventListener("click", async ({ target }) => {
+  const address = target.closest("[data-copy]")?.dataset.copy;
+  const response = address && (await fetch(address));
+  if (response?.ok) window.dash_clientside.cards.copy(await response.text());
+});
 
 document.addEventListener("click", ({ target }) => {
   const format = target.closest("[data-image]")?.dataset.image;

@@ -2,59 +2,65 @@
 
 python -m benchmarks.every_tab [ROWSxCOLUMNS ...]
 
-Each action is timed once, from the click until the page shows its result.
+Each action is timed once, from the click until the page shows its result. Where a cell has two
+figures, they are a step's preview and its Apply, or a result's text and the last of its figures.
 """
 
 import sys
-import tempfile
-import threading
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-import psutil
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from benchmarks.reading_speed import cohort_like
-from benchmarks.timing import machine, print_header, print_row
+from benchmarks.timing import MemoryWatch, print_by_shape
 from tests.browser.driver import Server, User, launch_chromium
 
-SHAPES = ["836x55", "8360x55", "100000x250", "200x20000"]
-LONG = 300_000  # milliseconds
+LONG = 900_000  # milliseconds
+WATCH_FREEZES = """() => {
+    window.longestFreeze = 0;
+    new PerformanceObserver((list) => {
+        window.longestFreeze = Math.max(longestFreeze, ...list.getEntries().map((e) => e.duration));
+    }).observe({ type: "longtask" });
+}"""
+ALL_DRAWN = "() => !document.querySelector('.figure-place:not(:has(.main-svg)), .plot:empty')"
+# How to fill in each step's form. None means that it needs nothing.
+Filling = Callable[[User], object] | None
+ON_GAPS: dict[str, Filling] = {"Drop rows or columns with gaps": None, "Multiple imputation": None}
+STEPS: dict[str, Filling] = {
+    "Square root or other root": None,
+    "Square": None,
+    "Add an offset": None,
+    "Centre, standardize or scale": None,
+    "Normalize rows, or log-ratio": None,
+    "Drop constant or low-variance columns": None,
+    "Declare codes for “missing”": lambda user: user.type("Codes", "1"),
+    "Yes/no or text to numbers": None,
+    "Products, sums, differences or ratios": lambda user: user.pick("columns", "x1", "x2"),
+    "Composite score": lambda user: user.pick("higher", "x1", "x2"),
+    "Rename a column": lambda user: (user.set("column", "x1"), user.type("New name", "First")),
+}
 
 
 class Stopwatch:
-    """Records seconds by action, and the most memory that any one process held meanwhile."""
+    """Records seconds by action. A second timing of an action goes beside the first."""
 
     def __init__(self) -> None:
         self.cells: dict[str, str] = {}
-        self.peak = 0
-
-    def watch(self, server: Server) -> None:
-        root = psutil.Process(server.process.pid)
-        self.idle = root.memory_info().rss
-
-        def look() -> None:
-            with suppress(psutil.Error):
-                while root.is_running():
-                    sizes = (each.memory_info().rss for each in [root, *root.children()])
-                    self.peak = max(self.peak, *sizes)
-                    time.sleep(0.03)
-
-        threading.Thread(target=look, daemon=True).start()
 
     @contextmanager
-    def __call__(self, action: str) -> Iterator[None]:
-        start = time.perf_counter()
+    def __call__(self, action: str, *, again: bool = False) -> Iterator[None]:
+        """again counts from the start of the last timing."""
+        self._start = self._start if again else time.perf_counter()
         yield
-        self.cells[action] = f"{time.perf_counter() - start:.2f}"
-        print(action, self.cells[action], self.peak // 10**6, file=sys.stderr)
+        self.note(action, f"{time.perf_counter() - self._start:.2f}")
 
-    def note_memory(self, stage: str) -> None:
-        self.cells[f"*Peak MB above idle, {stage}*"] = f"{(self.peak - self.idle) / 1e6:,.0f}"
-        self.peak = 0
+    def note(self, action: str, text: str) -> None:
+        self.cells[action] = " / ".join(filter(None, [self.cells.get(action), text]))
+        print(action, self.cells[action], file=sys.stderr)
 
 
 def wait(user: User, selector: str, text: str = "") -> None:
@@ -63,50 +69,96 @@ def wait(user: User, selector: str, text: str = "") -> None:
     user.page.wait_for_function(script, arg=[selector, text], timeout=LONG)
 
 
-def run(user: User, timed: Stopwatch, action: str) -> None:
+def settle(user: User) -> None:
+    """A person looks at a page before the next click."""
+    user.page.wait_for_timeout(500)
+
+
+def run(user: User, timed: Stopwatch, action: str, button: str = "Run") -> None:
+    settle(user)
     shown = user.page.evaluate("document.querySelector('[data-job]')?.dataset.job")
+    refusal = ".result-status .notice-error, #analysis-refusal-text:not(:empty)"
     with timed(action):
-        user.click("Run")
-        wait(user, f"[data-job]:not([data-job='{shown}']) .main-svg")
+        user.click(button)
+        wait(user, f"[data-job]:not([data-job='{shown}']), {refusal}")
+    if user.page.locator(refusal).count():
+        timed.note(action, "refused")
+        return
+    with timed(action, again=True):
+        user.page.wait_for_function(ALL_DRAWN)
+
+
+def take_step(user: User, timed: Stopwatch, name: str, fill: Filling = None) -> bool:
+    """Return whether the step could be taken."""
+    settle(user)
+    user.page.locator("#step-operation").click()
+    choose = user.page.get_by_role("option", name=name, exact=True).click
+    if fill:
+        choose()
+        fill(user)
+        wait(user, ".step-preview")
+    else:
+        with timed(name):
+            choose()
+            wait(user, ".step-preview, #step-message .notice")
+    if user.page.locator("#step-message .notice").count():
+        timed.note(name, "refused")
+        return False
+    apply(user, timed, name)
+    return True
+
+
+def apply(user: User, timed: Stopwatch, name: str) -> None:
+    settle(user)
+    count = user.page.locator(".step-list > li").count()
+    with timed(name):
+        user.click("Apply")
+        wait(user, f".step-list li:nth-child({count + 1})")
+
+
+def undo(user: User, timed: Stopwatch) -> None:
+    settle(user)
+    count = user.page.locator(".step-list > li").count()
+    with timed("Undo"):
+        user.click("Undo")
+        user.page.wait_for_function(
+            "n => document.querySelectorAll('.step-list > li').length < n", arg=count
+        )
+
+
+def try_steps(user: User, timed: Stopwatch, steps: dict[str, Filling]) -> None:
+    for name, fill in steps.items():
+        if take_step(user, timed, name, fill):
+            undo(user, Stopwatch())
 
 
 def data_tabs(user: User, timed: Stopwatch, path: Path) -> None:
     with timed("Upload, to the grid"):
         user.upload(path)
         wait(user, ".ag-cell", "P000000")
+    settle(user)
     with timed("Change tab"):
         user.click("Preprocess")
         wait(user, "#steps")
-    for number, name in enumerate(["Logarithm", "Fill gaps (impute)"], start=1):
-        user.page.locator("#step-operation").click()
-        with timed(f"{name}: preview"):
-            user.page.get_by_role("option", name=name).click()
-            wait(user, ".step-preview .main-svg")
-        with timed(f"{name}: apply"):
-            user.click("Apply")
-            wait(user, f".step-list li:nth-child({number})")
+    try_steps(user, timed, ON_GAPS)
+    take_step(user, timed, "Fill gaps (impute)")
+    try_steps(user, timed, STEPS)
+    take_step(user, timed, "Logarithm")
     user.open_tab("Subset")
     user.page.get_by_label("Rows, by a comparison").check()
     user.set("column", "x1")
     user.type("Value", "-0.5")
-    with timed("Filter: preview"):
+    with timed("Filter rows"):
         user.page.keyboard.press("Enter")
         wait(user, ".step-preview", "Removes")
-    with timed("Filter: apply"):
-        user.click("Apply")
-        wait(user, ".step-list li:nth-child(3)")
-    with timed("Undo"):
-        user.click("Undo")
-        wait(user, ".step-list li:last-child:nth-child(2)")
-    with timed("Inspect"):
-        user.click("Inspect")
-        wait(user, "#panel-matrix .main-svg")
+    apply(user, timed, "Filter rows")
+    undo(user, timed)
+    run(user, timed, "Inspect", button="Inspect")
 
 
-def analyses(user: User, timed: Stopwatch) -> None:
+def one_outcome(user: User, timed: Stopwatch) -> None:
     user.open_tab("PCA")
     run(user, timed, "PCA")
-    wait(user, "#panel-variance .main-svg")
     with timed("Redraw the scores"):
         user.panel("scores").get_by_label("Up").select_option("PC3")
         wait(user, "#panel-scores .ytitle", "PC3")
@@ -117,7 +169,6 @@ def analyses(user: User, timed: Stopwatch) -> None:
     user.choose("#role-outcome", "x0")
     user.add("predictors", "All remaining numbers", "Predictors")
     run(user, timed, "PLS, validated")
-    wait(user, "#panel-diagnostics .main-svg")
     with timed("Redraw the pattern"):
         user.panel("patterns").get_by_label("Limits").select_option("90%")
         wait(user, "#panel-patterns .reading", "90% limits")
@@ -129,17 +180,32 @@ def analyses(user: User, timed: Stopwatch) -> None:
 
 
 def files(user: User, timed: Stopwatch) -> None:
+    settle(user)
     with timed("Report of those four"):
         user.click("Report")
-        expect(user.page.frame_locator("iframe").locator(".main-svg").first).to_be_attached(
-            timeout=LONG
-        )
+        preview = user.page.locator("iframe").element_handle().content_frame()
+        preview.wait_for_function("document.querySelector('figure')")
+    with timed("Report of those four", again=True):
+        preview.wait_for_function(ALL_DRAWN)
     for name, tab in [("Word", None), ("Excel", None), ("Study file", "Studies")]:
         if tab:
             user.open_tab(tab)
         with timed(f"Download: {name}"), user.page.expect_download(timeout=LONG) as download:
             user.click(name)
             download.value.path()
+
+
+def several_outcomes(user: User, timed: Stopwatch) -> None:
+    for tab in ("Multiblock", "Envelope"):
+        user.open_tab(tab)
+        user.pick("outcomes", "x0", "x1", "x2", "x3")
+        if tab == "Envelope":
+            user.add("covariates", "sex")
+        else:
+            user.add("predictors", "x4")
+        rest = "Predictors" if tab == "Envelope" else "Other predictors"
+        user.add("predictors", "All remaining numbers", rest)
+        run(user, timed, tab)
 
 
 def time_shape(browser: Browser, shape: str, folder: Path) -> dict[str, str]:
@@ -153,12 +219,20 @@ def time_shape(browser: Browser, shape: str, folder: Path) -> dict[str, str]:
             user = User(browser, server)
             wait(user, ".drop-zone")
         user.page.set_default_timeout(LONG)
-        timed.watch(server)
-        data_tabs(user, timed, path)
-        timed.note_memory("data tabs")
-        analyses(user, timed)
-        files(user, timed)
-        timed.note_memory("analyses")
+        expect.set_options(timeout=60_000)
+        user.page.evaluate(WATCH_FREEZES)
+        memory = MemoryWatch(server.process.pid)
+        idle = memory.restart()
+        for stage, parts in [
+            ("data tabs", [partial(data_tabs, path=path)]),
+            ("analyses", [one_outcome, files, several_outcomes]),
+        ]:
+            for part in parts:
+                part(user, timed)
+            timed.note(f"*Peak MB above idle, {stage}*", f"{(memory.restart() - idle) / 1e6:,.0f}")
+        timed.note(
+            "*Longest freeze of the page*", f"{user.page.evaluate('longestFreeze') / 1e3:.2f}"
+        )
         user.context.close()
     finally:
         server.stop()
@@ -166,14 +240,5 @@ def time_shape(browser: Browser, shape: str, folder: Path) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    print(machine())
-    shapes, rows = sys.argv[1:] or SHAPES, defaultdict(list)
     with sync_playwright() as playwright:
-        chromium = launch_chromium(playwright)
-        for each in shapes:
-            with tempfile.TemporaryDirectory() as scratch:
-                for action, cell in time_shape(chromium, each, Path(scratch)).items():
-                    rows[action].append(cell)
-    print_header("Seconds", *(" × ".join(f"{int(n):,}" for n in s.split("x")) for s in shapes))
-    for action, cells in rows.items():
-        print_row(action, *cells)
+        print_by_shape("Seconds", partial(time_shape, launch_chromium(playwright)))

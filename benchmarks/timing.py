@@ -1,13 +1,21 @@
 """Timing and memory helpers that the benchmarks share."""
 
 import platform
+import sys
+import tempfile
+import threading
 import time
 import tracemalloc
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from threadpoolctl import threadpool_info
+
+SHAPES = ["836x55", "8360x55", "100000x250", "200x20000"]
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -49,3 +57,39 @@ def print_row(*cells: object) -> None:
 def print_header(*names: str) -> None:
     print_row(*names)
     print("|" + "---|" * len(names))
+
+
+class MemoryWatch:
+    """Follows the most memory that a process, or any one of its children, has held."""
+
+    def __init__(self, pid: int) -> None:
+        self._root, self.peak = psutil.Process(pid), 0
+        threading.Thread(target=self._look, daemon=True).start()
+
+    def restart(self) -> int:
+        """Return the peak so far, and start again from what is held now."""
+        peak, self.peak = self.peak, self._held()
+        return max(peak, self.peak)
+
+    def _held(self) -> int:
+        return max(each.memory_info().rss for each in [self._root, *self._root.children()])
+
+    def _look(self) -> None:
+        while self._root.is_running():
+            with suppress(psutil.Error):
+                held = self._held()
+                self.peak = max(self.peak, held)
+            time.sleep(0.03)
+
+
+def print_by_shape(title: str, time_shape: Callable[[str, Path], dict[str, str]]) -> None:
+    """Print a column for each shape on the command line, or for the usual four."""
+    print(machine())
+    shapes, rows = sys.argv[1:] or SHAPES, defaultdict(list)
+    for shape in shapes:
+        with tempfile.TemporaryDirectory() as scratch:
+            for action, cell in time_shape(shape, Path(scratch)).items():
+                rows[action].append(cell)
+    print_header(title, *(" × ".join(f"{int(n):,}" for n in s.split("x")) for s in shapes))
+    for action, cells in rows.items():
+        print_row(action, *cells)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import flask
 from dash import html
 
-from components.controls import menu
+from components.controls import data, menu
 from components.session import file_address, workspace
 from mvpa_study.document import Dataset
 from mvpa_study.export import fits_workbook, table_as_delimited, table_as_workbook
@@ -15,6 +15,7 @@ from mvpa_study.tables.outline import Outline
 
 ROUTE = "/dataset/{}.{}"
 KINDS = {"csv": "As CSV", "tsv": "As TSV", "xlsx": "As Excel"}
+MOST_COPIED_CELLS = 1_000_000
 
 
 def attach(server: flask.Flask) -> None:
@@ -33,6 +34,9 @@ def download_menu(dataset: Dataset, outline: Outline) -> html.Details:
     ]
     if not fits_workbook(outline):
         items[-1] = html.Span("Too large for Excel", className="menu-item hint")
+    if outline.n_rows * len(outline.columns) <= MOST_COPIED_CELLS:
+        address = file_address(ROUTE.format(dataset.id, "tsv"))
+        items.append(html.Button("Copy table", className="menu-item", **data(copy=address)))
     return menu("download", "Download", items)
 
 

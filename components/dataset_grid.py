@@ -2,13 +2,14 @@
 
 from typing import Any
 
-import numpy as np
+import dash_bootstrap_components as dbc
 import pandas as pd
 from dash import Input, Output, State, callback, dcc, html
 from dash.exceptions import PreventUpdate
 
 from components.column_menu import long_menu, menu_options
 from components.data_grid import grid
+from components.notices import notice
 from components.session import (
     STUDY,
     StudyData,
@@ -18,6 +19,7 @@ from components.session import (
     workspace,
 )
 from mvpa_core import DataError
+from mvpa_study.descriptions.searching import rows_holding
 from mvpa_study.document import Dataset
 from mvpa_study.panels import cell_text
 from mvpa_study.phrases import counted, quoted
@@ -25,6 +27,7 @@ from mvpa_study.tables.outline import KIND_NAMES, ColumnInfo, Outline
 from mvpa_study.tables.table import take
 
 GRID, HOLDER, FIND, START = "dataset-grid", "dataset-holder", "dataset-find", "dataset-start"
+SEARCH = "dataset-search"
 MOST_GRID_COLUMNS = 100
 BLOCK_ROWS = 100
 
@@ -33,11 +36,18 @@ def dataset_grid(outline: Outline) -> html.Div:
     hint = "Click a name to sort, or a type to change it."
     if len(outline.columns) > MOST_GRID_COLUMNS:
         hint += f" The grid shows {MOST_GRID_COLUMNS} columns at a time."
-    bar = [html.Span(hint, className="hint"), long_menu(FIND, None, "Go to column", clearable=True)]
-    return html.Div([html.Div(bar, className="grid-bar"), html.Div(_grid(outline, 0), id=HOLDER)])
+    search = dbc.Input(
+        id=SEARCH, type="search", placeholder="Find rows", debounce=300, autocomplete="off"
+    )
+    bar = [
+        html.Span(hint, className="hint"),
+        html.Label([html.Span("Find rows", className="visually-hidden"), search]),
+        long_menu(FIND, None, "Go to column", clearable=True),
+    ]
+    return html.Div([html.Div(bar, className="grid-bar"), html.Div(_grid(outline), id=HOLDER)])
 
 
-def _grid(outline: Outline, start: int) -> html.Div:
+def _grid(outline: Outline, start: int = 0, search: str = "") -> html.Div:
     shown = {
         f"c{index}": outline.columns[index]
         for index in range(start, min(start + MOST_GRID_COLUMNS, len(outline.columns)))
@@ -73,7 +83,7 @@ def _grid(outline: Outline, start: int) -> html.Div:
         id=GRID,
         rowModelType="infinite",
     )
-    return html.Div([cells, dcc.Store(id=START, data=start)], key=str(start))
+    return html.Div([cells, dcc.Store(id=START, data=[start, search])], key=f"{start} {search}")
 
 
 def _kind_in_words(column: ColumnInfo) -> str:
@@ -92,12 +102,19 @@ def list_columns(search: str | None, chosen: str | None, study: StudyData) -> An
 @callback(
     Output(HOLDER, "children"),
     Input(FIND, "value"),
+    Input(SEARCH, "value"),
     State(STUDY, "data"),
     prevent_initial_call=True,
 )
-def go_to_column(name: str | None, study: StudyData) -> html.Div:
-    outline = workspace().outline(active_dataset(study))
-    return _grid(outline, outline.columns.index(outline.column(name)) if name else 0)
+def narrow(name: str | None, search: str | None, study: StudyData) -> list[Any]:
+    table, search = workspace().table(active_dataset(study)), (search or "").strip()
+    outline, n_found = table.outline, len(rows_holding(table, search))
+    found = f"{n_found:,} of {counted(outline.n_rows, 'row')} shown. Analyses still use them all."
+    start = outline.columns.index(outline.column(name)) if name else 0
+    return [
+        notice(found, "info") if search else None,
+        _grid(outline, start, search) if n_found else None,
+    ]
 
 
 @callback(
@@ -106,22 +123,24 @@ def go_to_column(name: str | None, study: StudyData) -> html.Div:
     State(START, "data"),
     State(STUDY, "data"),
 )
-def send_rows(request: dict[str, Any] | None, first: int, study: StudyData) -> dict[str, Any]:
+def send_rows(
+    request: dict[str, Any] | None, shown: tuple[int, str], study: StudyData
+) -> dict[str, Any]:
     if request is None:
         raise PreventUpdate
     table, start = workspace().table(active_dataset(study)), max(0, int(request["startRow"]))
     columns = {f"c{index}": cells for index, cells in enumerate(table.cells.values())}
-    order = np.arange(table.outline.n_rows)
+    first, order = shown[0], rows_holding(table, shown[1])
     for key in request.get("sortModel") or []:
-        by = pd.Series(columns.get(key["colId"], order))
-        order = by.sort_values(ascending=key["sort"] == "asc", kind="stable").index.to_numpy()
+        by = pd.Series(take(columns.get(key["colId"], table.row_numbers.astype(float)), order))
+        order = order[by.sort_values(ascending=key["sort"] == "asc", kind="stable").index]
     rows = order[start : start + BLOCK_ROWS]
     fields = list(columns)[first : first + MOST_GRID_COLUMNS]
     cells = [map(cell_text, take(columns[field], rows).tolist()) for field in fields]
     data = zip(table.row_numbers[rows].tolist(), *cells, strict=True)
     return {
         "rowData": [dict(zip(["row", *fields], row, strict=True)) for row in data],
-        "rowCount": table.outline.n_rows,
+        "rowCount": len(order),
     }
 
 

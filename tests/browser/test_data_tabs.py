@@ -124,3 +124,23 @@ def test_no_tab_is_a_dead_end_without_data(user):
         user.click(tab)
         expect(user.page.locator("h1")).to_have_text(tab)
         expect(user.page.get_by_role("link", name="Go to Import")).to_be_visible()
+
+
+def test_finding_and_copying_rows(user, tmp_path):
+    page = user.page
+    (tmp_path / "few.csv").write_text("id,x,site\nA1,2.5,Oslo\nB2,7,Bergen\nC3,12.5,Oslo (old)\n")
+    user.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    user.upload(tmp_path / "few.csv")
+    ids = page.locator(".ag-center-cols-container [col-id=c0]")
+    for search, found in [("2,5", ["A1"]), ("(", ["C3"]), ("nobody", []), ("oslo", ["A1", "C3"])]:
+        user.type("Find rows", search)
+        expect(page.locator("#dataset-holder")).to_contain_text(f"{len(found)} of 3 rows shown")
+        expect(ids).to_have_text(found)
+    for _ in range(2):
+        page.get_by_role("columnheader", name="x").click()
+    expect(page.locator("[row-index='0'] [col-id=c0]")).to_have_text("C3")
+    user.click("Download")
+    user.click("Copy table")
+    expect(page.get_by_text("Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()").replace('"', "")
+    assert copied.splitlines()[:3] == ["id\tx\tsite", "A1\t2.5\tOslo", "B2\t7\tBergen"]

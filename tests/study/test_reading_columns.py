@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.study.workbooks import as_workbook
+
 
 @pytest.mark.parametrize("text", ["a;b\n1,375;2\n2,500;3\n", "a;b\n1.375;2\n2.500;3\n"])
 def test_an_ambiguous_mark_is_asked_about(read, text):
