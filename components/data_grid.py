@@ -6,7 +6,7 @@ from typing import Any
 import dash_ag_grid as dag
 from dash import html
 
-from mvpa_study.panels import Column, View, cell_text
+from mvpa_study.panels import Column, View
 
 # Up to this many cells, a plain table draws faster than a grid and shows everything at once.
 MOST_PLAIN_CELLS = 450
@@ -44,7 +44,7 @@ def grid(
 
 def result_table(view: View) -> Any:
     n_shown = min(MOST_SHOWN_ROWS, MOST_SHOWN_CELLS // len(view.columns))
-    cells = [[cell_text(value, c.format) for value in c.values[:n_shown]] for c in view.columns]
+    cells = [column.texts(n_shown) for column in view.columns]
     if view.n_rows * len(view.columns) <= MOST_PLAIN_CELLS:
         return _plain_table(view, list(zip(*cells, strict=True)))
     definitions: list[dict[str, Any]] = []
@@ -70,13 +70,14 @@ def _definition(index: int, column: Column, texts: list[str]) -> dict[str, Any]:
         "flex": 1,
         "sortable": True,
     }
+    width = max(len(column.title), *(len(text) for text in texts[:200]))
     if column.format:
         by_size = {"function": "compareNumbers"}  # in assets/grid.js
-        width = max(len(column.title), *(len(text) for text in texts[:200]))
-        size = {"minWidth": min(130, 34 + 7 * width)}
-        return common | size | {"type": "rightAligned", "comparator": by_size}
+        least = {"minWidth": min(130, 30 + 7 * width)}
+        return common | least | {"type": "rightAligned", "comparator": by_size}
     return common | {
-        "minWidth": 140,
+        "width": (size := min(220, 34 + 7 * width)),  # a pinned column does not flex
+        "minWidth": min(140, size),
         "pinned": "left" if column.role == "label" else None,
         "tooltipField": f"c{index}",
     }

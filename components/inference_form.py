@@ -5,8 +5,8 @@ from typing import Any
 from dash import Input, Output, State, callback, html
 
 from components.analysis_page import FORM, KIND
+from components.cluster_field import cluster_field
 from components.controls import field, select, setting_id
-from components.field_menus import menu_field
 from components.role_editor import ROLES_DRAWN, role_editor
 from components.session import STUDY, StudyData, active_dataset, workspace
 from components.settings_form import settings_fields
@@ -14,11 +14,8 @@ from mvpa_study.analyses import METHODS
 from mvpa_study.analyses.inference.settings import InferenceSettings
 from mvpa_study.document import Dataset
 from mvpa_study.modelling.events import two_levels
-from mvpa_study.phrases import quoted
-from mvpa_study.tables.describe import REPEATED_IDS
-from mvpa_study.tables.outline import Outline
 
-EVENT, CLUSTER = "inference-event", "inference-cluster"
+EVENT = "inference-event"
 FIELDS = InferenceSettings.model_fields
 
 
@@ -42,7 +39,7 @@ def inference_form(
         predictors,
         None if fold_covariates else covariates,
         *support,
-        html.Div(id=CLUSTER),
+        cluster_field(),
         *settings_fields(FORM, settings, ["subgroups", *shown]),
         html.Details(
             [html.Summary("Tests and more outcomes"), *tests], className="fold", open=bool(in_use)
@@ -52,16 +49,15 @@ def inference_form(
 
 @callback(
     Output(EVENT, "children"),
-    Output(CLUSTER, "children"),
     Input(ROLES_DRAWN, "data"),
     State(STUDY, "data"),
     State(KIND, "data"),
     prevent_initial_call=True,
 )
-def draw_design(_roles: str, study: StudyData, kind: str) -> tuple[Any, Any]:
+def draw_event(_roles: str, study: StudyData, kind: str) -> html.Label | None:
     dataset = active_dataset(study)
     settings = METHODS[kind].settings_of(dataset)
-    return _event_field(settings, dataset), _cluster_field(settings, workspace().outline(dataset))
+    return _event_field(settings, dataset)
 
 
 def _event_field(settings: InferenceSettings, dataset: Dataset) -> html.Label | None:
@@ -74,15 +70,4 @@ def _event_field(settings: InferenceSettings, dataset: Dataset) -> html.Label | 
     choices = {usual if usual == settings.event else "": usual}
     choices |= {level: level for level in [*others, settings.event] if level}
     control = select(choices, settings.event or "", id=setting_id(FORM, "event"), placeholder=usual)
-    return field(str(FIELDS["event"].title), control, FIELDS["event"].description, inline=True)
-
-
-def _cluster_field(settings: InferenceSettings, outline: Outline) -> html.Div:
-    info, ids = FIELDS["cluster"], outline.id_column
-    blank, hint = "None", info.description
-    if outline.grouping in outline.by_name:
-        blank = f"{outline.grouping} (repeat visits)"
-    elif ids and outline.column(ids).caution == REPEATED_IDS:
-        hint = f"Some ids repeat. Choose {quoted(ids)} if those rows are visits of one person."
-    id = setting_id(FORM, "cluster", "menu", "columns any")
-    return menu_field(id, str(info.title), settings.cluster, blank, hint)
+    return field(str(FIELDS["event"].title), control, FIELDS["event"].description)

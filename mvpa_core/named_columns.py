@@ -28,7 +28,8 @@ class Variable:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(f"{self.name} = {level}" for level in self.coded_levels) or (self.name,)
+        contrasts = (f"{self.name} ({level} vs {self.levels[0]})" for level in self.levels[1:])
+        return tuple(contrasts) or (self.name,)
 
 
 def read_columns(table: ArrayLike, label: str) -> tuple[Floats, tuple[Variable, ...]]:

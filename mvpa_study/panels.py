@@ -19,6 +19,8 @@ Role = Literal[
     "rest", "share", "shade",
 ]  # fmt: skip
 
+NEGLIGIBLE = 1e-9
+
 
 class Column(Record):
     title: str
@@ -30,6 +32,17 @@ class Column(Record):
     @property
     def full_title(self) -> str:
         return f"{self.heading}: {self.title}" if self.heading else self.title
+
+    def texts(self, most: int) -> list[str]:
+        """The first cells as shown. No limit is rounded to 0, since its sign is the finding."""
+        texts = [cell_text(value, self.format) for value in self.values[:most]]
+        if self.role not in ("low", "high"):
+            return texts
+        zero = cell_text(0.0, self.format)
+        return [
+            cell_text(value, ".1g") if text == zero and abs(value) > NEGLIGIBLE else text
+            for value, text in zip(map(float, self.values), texts, strict=False)
+        ]
 
 
 def text_column(title: str, values: Iterable[object], role: Role | None = None) -> Column:
@@ -97,7 +110,11 @@ class View(Record):
             for row in order
             if sizes[row] >= smallest and (not terms or any(term in texts[row] for term in terms))
         ]
-        kept = [c.changed(values=[c.values[row] for row in rows]) for c in self.columns]
+        return self.of_rows(rows)
+
+    def of_rows(self, rows: Iterable[int]) -> Self:
+        chosen = list(rows)
+        kept = [c.changed(values=[c.values[row] for row in chosen]) for c in self.columns]
         return self.changed(columns=kept)
 
 

@@ -1,16 +1,14 @@
 """The Multiblock tab."""
 
 from components.analysis_page import FORM, AnalysisPage, advanced
+from components.cluster_field import cluster_field
 from components.outcomes_form import apply_outcomes, outcomes_and_roles
 from components.row_selection import row_selection
 from components.settings_form import settings_fields
 from components.shell import register_tab
 from mvpa_study.analyses.multiblock import MULTIBLOCK
 
-ADVANCED = [
-    "log_outcomes", "protected", "cluster", "max_components", "n_repetitions", "n_resamples",
-    "seed",
-]  # fmt: skip
+ADVANCED = ["log_outcomes", "protected", "max_components", "n_repetitions", "n_resamples", "seed"]
 
 page = AnalysisPage(
     MULTIBLOCK,
@@ -19,6 +17,7 @@ page = AnalysisPage(
     next_step="Choose the outcomes and add a group of predictors for each block, then press Run.",
     form=lambda settings: [
         *outcomes_and_roles(settings),
+        cluster_field(),
         *settings_fields(FORM, settings, ["method", "n_components", "select"]),
         advanced(settings, ADVANCED),
     ],

@@ -3,16 +3,21 @@
 import numpy as np
 
 from mvpa_core.checks import Floats
-from mvpa_study.figures.bars import DRAWN_ROLES, bars_figure, facets_of, hover, whiskers
+from mvpa_study.figures.bars import DRAWN_ROLES, facets_of, hover, whiskers
+from mvpa_study.figures.facets import MOST_BARS
 from mvpa_study.figures.template import PALETTE, Figure, Style, plain
 from mvpa_study.panels import Chart, View
+
+MOST_DOTS = 40
 
 
 def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw one facet per heading, with the dots coloured by group."""
+    axis_title = chart.axis_title
+    if view.n_rows > MOST_BARS:
+        axis_title += f" (the {MOST_DOTS} strongest of {view.n_rows:,})"
+        view = _strongest(view, chart.reference or 0.0)
     facets = facets_of(view, chart, style, [column.heading for column in view.having("value")])
-    if facets.dense:
-        return bars_figure(view, chart, style)
     grouping, labels = view.having("group"), view.having("label")[0].values
     groups = np.array(grouping[0].values if grouping else [""] * view.n_rows)
     drawn = [column for column in view.columns if column.role in DRAWN_ROLES]
@@ -42,7 +47,15 @@ def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
             if keyed and not facet:
                 key = {"x": [None], "y": [None], "name": plain(group, width=30), "marker": marker}
                 traces.append(dots | key)
-    return facets.figure(traces, chart.axis_title, ranges, chart.reference)
+    return facets.figure(traces, axis_title, ranges, chart.reference)
+
+
+def _strongest(view: View, reference: float) -> View:
+    """Filled dots come first, and then those farthest from the reference. The order is kept."""
+    sizes = np.abs(np.array([c.values for c in view.having("value")], dtype=float) - reference)
+    filled = np.array([c.values for c in view.having("shade")]).reshape(-1, view.n_rows) == "yes"
+    order = np.lexsort([-np.nan_to_num(sizes).max(axis=0), ~filled.any(axis=0)])
+    return view.of_rows(np.sort(order[:MOST_DOTS]))
 
 
 def _range(values: Floats, reference: float) -> tuple[float, float]:

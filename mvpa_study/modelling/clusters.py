@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from mvpa_core import DataError
+from mvpa_core.inference import describe_clusters
 from mvpa_study.phrases import counted, quoted
 from mvpa_study.tables.describe import REPEATED_IDS
 from mvpa_study.tables.outline import Outline
@@ -32,6 +33,17 @@ def number_clusters(table: Table, cluster: str, rows: Rows) -> NDArray[np.intp]:
             f"resampling needs at least {FEWEST_CLUSTERS}. Make it a covariate instead."
         )
     return clusters
+
+
+def clusters_in_words(clusters: NDArray[np.intp] | None, column: str | None) -> str:
+    """Clusters of one row each are ordinary rows, and need no word."""
+    if clusters is None or (found := describe_clusters(clusters)).largest == 1:
+        return ""
+    sizes = " to ".join(f"{size:,}" for size in sorted({found.smallest, found.largest}))
+    return (
+        f"The rows used are in {found.n_clusters:,} clusters by {column}, of {sizes} each, which "
+        "stay whole in all resampling."
+    )
 
 
 def cautions_left(

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from mvpa_study.figures import Figure, Style, draw
-from mvpa_study.panels import Column, View, cell_text
+from mvpa_study.panels import Column, View
 
 FIGURE_WIDTH, TALLEST_FIGURE = 660, 840  # pixels, which fit an A4 or Letter page with a caption
 MOST_PRINTED_ROWS = 70
@@ -62,7 +62,7 @@ class Exhibit:
     def parts(self) -> Iterator[Part]:
         """A table too wide for the page is continued below, with its first column repeated."""
         columns = self.view.columns
-        cells = [[cell_text(v, c.format) for v in c.values[:MOST_PRINTED_ROWS]] for c in columns]
+        cells = [c.texts(MOST_PRINTED_ROWS) for c in columns]
         widths = [
             3 + min(24, max(map(len, ["", *column.title.split(), *texts])))
             for column, texts in zip(columns, cells, strict=True)

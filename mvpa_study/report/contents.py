@@ -238,13 +238,13 @@ class _Writer:
 
 
 def _caption(panel: StoredPanel, view: View) -> str:
-    """A choice such as "3" needs its menu's title, and one such as "Loadings" does not."""
+    """A choice such as "3" or "Shared" needs its menu's title, and a measure's name does not."""
     shown = [
-        f"{menu.title.lower()}: {value}" if value[:1].isdigit() or value == "None" else value
+        value if menu.title in ("Measure", "Show", "Model") else f"{menu.title.lower()}: {value}"
         for menu, value in zip(panel.menus, view.choice, strict=True)
         if not (menu.columns and value == menu.default)
     ]
-    return panel.title + f" ({', '.join(shown)})" * bool(shown)
+    return panel.title + f" ({'; '.join(shown)})" * bool(shown)
 
 
 def _leading(runs: list[_Run], variables: list[str], used: set[str]) -> list[str]:

@@ -125,7 +125,7 @@ def test_resamples_that_miss_a_rare_category_are_drawn_again():
         ward = pd.Series(np.where(np.arange(250) < n_rare, "rare", "common"), name="Ward")
         model = fit_envelope(X1, ward, Y)
         result = envelope_intervals(model, n_resamples=100, rng=1)
-        assert model.layout.covariates == ("Ward = rare",)
+        assert model.layout.covariates == ("Ward (rare vs common)",)
         assert (result.kind, result.n_redrawn > 0) == (kind, kind == "bootstrap")
     assert len(result.dimensions) == 200
     assert_allclose(model.predict(X1[:1], ["rare"]), Y[:1])

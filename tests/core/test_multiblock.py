@@ -86,7 +86,12 @@ def test_text_columns_are_coded_and_predicted():
     clinic = pd.DataFrame({"Age": blocks[0][:, 0], "Ward": ward})
     model = fit_multiblock({"Clinic": clinic, "Lab": blocks[1]}, Y, 2)
     coded = np.column_stack([clinic["Age"], ward == "north", ward == "south"])
-    assert model.layout.columns[:4] == ("Age", "Ward = north", "Ward = south", "Lab variable 1")
+    assert model.layout.columns[:4] == (
+        "Age",
+        "Ward (north vs east)",
+        "Ward (south vs east)",
+        "Lab variable 1",
+    )
     assert_allclose(model.coefficients, fit_multiblock([coded, blocks[1]], Y, 2).coefficients)
     assert_allclose(model.predict([clinic[:1], blocks[1][0]]), model.fitted[:1])
     with pytest.raises(DataError, match="“Ward” has none of its categories"):

@@ -92,3 +92,11 @@ def test_a_line_over_thousands_of_variables_keeps_its_peaks():
     assert len(line["x"]) <= 1200
     assert line["y"] == values[line["x"]].tolist()
     assert {7, 12_345} <= set(line["x"])
+
+
+def test_no_limit_is_rounded_to_zero():
+    values = [-0.00021, 0.0, 1e-15, 0.1234, float("nan")]
+    assert number_column("High", values, ".3f", "high").texts(9) == [
+        "−0.0002", "0.000", "0.000", "0.123", ""
+    ]  # fmt: skip
+    assert number_column("Estimate", values, ".3f", "value").texts(1) == ["0.000"]

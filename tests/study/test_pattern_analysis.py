@@ -247,3 +247,13 @@ def test_groups_are_suggested_from_names():
         rule: (group.name, len(group.columns)) for rule, group in suggest_groups(names).items()
     }
     assert found == {"Starting with m": ("m", 4), "Ending in (ng)": ("ng", 3)}
+
+
+def test_the_strongest_of_many_predictors_get_a_figure_that_names_them(as_table):
+    frame = pd.DataFrame(np.random.default_rng(2).normal(size=(200, 130))).add_prefix("m")
+    frame["y"] = frame.m7 - frame.m101
+    predictors = [{"name": "M", "columns": list(frame)[:-1]}]
+    settings = PatternSettings(outcome="y", predictors=predictors, n_repetitions=20)
+    panels = {panel.key: panel for panel in PATTERN.run(as_table(frame), settings).panels}
+    names = panels["strongest"].views[0].columns[0].values
+    assert (len(names), set(names[:2])) == (30, {"m7", "m101"})

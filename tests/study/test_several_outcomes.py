@@ -76,7 +76,7 @@ def test_multiblock_tables_hold_the_models_numbers(cohort):
     blocks = [rows[list(group.columns)] for group in settings.predictors]
     model = fit_multiblock(blocks, np.c_[rows["HOMA-IR"], np.log(rows.TC)], 2)
     coefficients = table_of(findings, "coefficients", "Original units")
-    assert coefficients.Variable.iloc[-1] == "Sex = Girl"
+    assert coefficients.Variable.iloc[-1] == "Sex (Girl vs Boy)"
     assert_allclose(coefficients["ln TC: Coefficient"], model.coefficients[:, 1])
     assert_allclose(table_of(findings, "ratios")["TC: Ratio"], np.exp(model.coefficients[:, 1]))
     assert_allclose(table_of(findings, "blocks")["Share (%)"], 100 * np.sort(model.bip_share)[::-1])
@@ -126,7 +126,7 @@ def test_covariates_enter_as_categories_or_by_their_components(as_table):
     )
     findings = ENVELOPE.run(as_table(frame), settings)
     names = table_of(findings, "covariates").Variable.unique().tolist()
-    assert names == ["Ward = 1", "Ward = 2", "PA PC1", "PA PC2"]
+    assert names == ["Ward (1 vs 0)", "Ward (2 vs 0)", "PA PC1", "PA PC2"]
     assert "C0001" not in table_of(findings, "predictions").Row.tolist()
 
 
@@ -148,7 +148,9 @@ def test_each_envelope_route_says_what_it_did(as_table, size, changes, words):
     table, settings = simulated(as_table, **size)
     findings = ENVELOPE.run(table, settings.changed(**changes))
     assert words in " ".join(findings.cautions + findings.methods)
-    assert len(figures(findings)) >= 6
+    related = findings.headlines[1].value != "0"
+    assert ("predictors" in {panel.key for panel in findings.panels}) == related
+    assert len(figures(findings)) >= (6 if related else 5)
 
 
 def test_names_stay_text_in_figures(as_table):
@@ -196,3 +198,59 @@ def test_a_new_outcome_leaves_its_block():
 def test_refusals_say_what_to_change(cohort, method, settings, message):
     with pytest.raises(DataError, match=message):
         method.run(cohort, settings)
+
+
+def two_blocks(frame):
+    names = [name for name in frame if name[0] == "x"]
+    blocks = [{"name": "A", "columns": names[:4]}, {"name": "B", "columns": names[4:]}]
+    few = {"n_repetitions": 50, "n_resamples": 50}
+    return MultiblockSettings(outcomes=["y0", "y1"], predictors=blocks, **few)
+
+
+def noise(seed, n_rows, n_predictors):
+    values = np.random.default_rng(seed).normal(size=(n_rows, n_predictors + 2))
+    return pd.DataFrame(values, columns=["y0", "y1", *(f"x{j}" for j in range(n_predictors))])
+
+
+@pytest.mark.parametrize("select", [False, True])
+def test_nothing_is_important_in_noise(as_table, select):
+    for seed in range(5):
+        frame = noise(seed, 100, 16)
+        findings = MULTIBLOCK.run(as_table(frame), two_blocks(frame).changed(select=select))
+        assert findings.summary[1].startswith("No predictive link was found")
+        for key in ("blocks", "variables", "blocks-by-outcome"):
+            assert set(table_of(findings, key)["Important"]) == {"no"}
+        assert "selection" not in {panel.key for panel in findings.panels}
+
+
+def test_a_forest_of_many_variables_draws_the_strongest_with_their_verdicts(as_table):
+    frame = noise(0, 300, 130)
+    frame[["y0", "y1"]] += frame[["x0", "x129"]].to_numpy() * 3
+    findings = MULTIBLOCK.run(as_table(frame), two_blocks(frame).changed(method="pls"))
+    verdicts = table_of(findings, "variables").set_index("Variable")["Important"]
+    dots = [t for t in draw(view_of(findings, "variables"), Style())["data"] if "hovertext" in t]
+    filled = {
+        text.split("</b>")[0][3:]: colour != "white"
+        for trace in dots
+        for text, colour in zip(trace["hovertext"], trace["marker"]["color"], strict=True)
+    }
+    assert (len(verdicts), len(filled)) == (130, 40)
+    assert {name for name in filled if filled[name]} == set(verdicts.index[verdicts == "yes"])
+    assert filled["x0"] and filled["x129"]
+
+
+def test_codes_in_a_block_are_pointed_out(as_table):
+    frame = noise(1, 60, 6).assign(x2=np.arange(60) % 3 + 1, x3=np.arange(60) % 2)
+    cautions = MULTIBLOCK.run(as_table(frame), two_blocks(frame)).cautions
+    assert sum("are read as amounts: “x2”. " in caution for caution in cautions) == 1
+
+
+def test_the_envelopes_headline_leaves_out_what_covariates_fit(as_table):
+    table, settings = simulated(as_table, n=120)
+    findings = ENVELOPE.run(table, settings)
+    X, Y = (table.frame.filter(like=letter) for letter in "cy")
+    left = np.linalg.lstsq(X - X.mean(), Y - Y.mean())[1] / ((Y - Y.mean()) ** 2).sum()
+    shares = table_of(findings, "outcomes")
+    assert_allclose(shares["% by covariates alone"], 100 * (1 - left))
+    gain = shares["% of its variance fitted"] - shares["% by covariates alone"]
+    assert findings.headlines[2].value == f"{gain.mean():.1f}%"

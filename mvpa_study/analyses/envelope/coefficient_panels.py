@@ -40,6 +40,7 @@ def limit_columns(limits: Any, scale: str, heading: str) -> list[Column]:
 def heatmap_panels(result: EnvelopeResult) -> list[Panel]:
     layout, split = result.model.layout, len(result.model.layout.predictors)
     rows = np.arange(split + len(layout.covariates))
+    related = rows[:split] if result.model.dimension else rows[:0]  # or every coefficient is zero
     return [
         Panel(
             key=key,
@@ -48,7 +49,7 @@ def heatmap_panels(result: EnvelopeResult) -> list[Panel]:
             selectors=("Methods", "Colour scale"),
         )
         for key, title, part in [
-            ("predictors", "Predictors and outcomes", rows[:split]),
+            ("predictors", "Predictors and outcomes", related),
             ("covariates", "Covariates and outcomes", rows[split:]),
         ]
         if part.size
@@ -115,8 +116,9 @@ def all_coefficients_panel(result: EnvelopeResult) -> Panel:
 
 def joint_test_panels(result: EnvelopeResult) -> list[Panel]:
     model = result.model
-    if model.wald_chi2 is None:
+    if (chi2 := model.wald_chi2) is None or not (tested := ~np.isnan(chi2)).any():
         return []
+    names = np.array([*model.layout.predictors, *model.layout.covariates])
     view = View(
         reading=(
             f"Wald tests of each variable against all outcomes together, on {len(model.intercept)} "
@@ -124,9 +126,9 @@ def joint_test_panels(result: EnvelopeResult) -> list[Panel]:
             "p-values are often too small."
         ),
         columns=(
-            text_column("Variable", [*model.layout.predictors, *model.layout.covariates], "label"),
-            number_column("χ²", model.wald_chi2, ".1f"),
-            number_column("Approximate p", model.wald_p, ".2g"),
+            text_column("Variable", names[tested], "label"),
+            number_column("χ²", chi2[tested], ".1f"),
+            number_column("Approximate p", np.asarray(model.wald_p)[tested], ".2g"),
         ),
     )
     return [Panel(key="joint-tests", title="Tests against all outcomes", views=(view,))]

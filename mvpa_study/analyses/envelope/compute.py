@@ -45,6 +45,7 @@ class EnvelopeResult:
     data_cautions: list[str]
     has_rare_category: bool
     model: EnvelopeModel
+    covariates_alone: Floats  # the share of each outcome's variance that they fit
     intervals: EnvelopeIntervals
     comparison: MethodComparison | None
     rivals: list[EnvelopeModel]
@@ -73,7 +74,9 @@ def analyse_envelope(
             "Envelope PLS needs one row for each person, and these data have repeat visits, which "
             f"would make chance look like a finding. {ONE_VISIT}"
         )
-    net = net_cautions(table, settings.columns, sample.rows)
+    net = net_cautions(
+        table, settings.columns, sample.rows, "put the covariates under “Adjust for”"
+    )
     fitted = inputs.of(np.isin(inputs.rows, sample.rows))
     tables = fitted.predictors, fitted.covariates, table.select(settings.outcomes, sample.rows)
     shared: dict[str, Any] = {
@@ -123,6 +126,7 @@ def analyse_envelope(
             table, settings.category_columns, settings.columns, sample.rows
         ),
         model=model,
+        covariates_alone=fit_envelope(*tables, method="covariates").r_squared,
         intervals=intervals,
         comparison=comparison,
         rivals=rivals,

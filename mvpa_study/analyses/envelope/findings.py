@@ -24,22 +24,24 @@ FULL_NAMES = {
 
 def envelope_findings(result: EnvelopeResult) -> Findings:
     model, settings, limits = result.model, result.settings, result.intervals.beta1
+    excluding = Headline(
+        value=f"{limits.significant.sum():,} of {limits.significant.size:,}",
+        label="intervals exclude zero",
+    )
     rare = result.has_rare_category
     return Findings(
         title=FULL_NAMES[model.method],
         n_rows=result.sample.n_used,
         headlines=(
             Headline(value=f"{result.sample.n_used:,}", label="rows analysed"),
-            Headline(value=str(model.dimension), label="is the dimension"),
+            Headline(value=str(model.dimension), label="dimension" + "s" * (model.dimension != 1)),
             Headline(
-                value=percent(model.r_squared.mean()),
+                value=percent((model.r_squared - result.covariates_alone).mean()),
                 label="of an outcome’s variance is fitted on average"
-                + ", with covariates" * bool(settings.covariates),
+                + f", beyond the covariates’ {percent(result.covariates_alone.mean())}"
+                * bool(settings.covariates),
             ),
-            Headline(
-                value=f"{limits.significant.sum():,} of {limits.significant.size:,}",
-                label="intervals exclude zero",
-            ),
+            *([] if np.isnan(limits.low).all() else [excluding]),
         ),
         summary=(
             f"{result.sample.sentence} {_dimension_sentence(result)}",

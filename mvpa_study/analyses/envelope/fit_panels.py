@@ -26,7 +26,10 @@ def dimension_panel(result: EnvelopeResult) -> Panel:
         choices = listed(
             f"{u} by {mid_sentence(CRITERION_NAMES[name])}" for name, u in fit.choices.items()
         )
-        readings.append(f"The best dimension is {choices}.")
+        readings.append(
+            "BIC and AIC weigh the fit against the number of parameters, BIC the more strictly. "
+            f"The best dimension is {choices}."
+        )
     if not columns:
         view = View(
             reading="The dimension was set, so no others were tried.",
@@ -77,7 +80,9 @@ def comparison_panels(result: EnvelopeResult) -> list[Panel]:
         reading=(
             f"The root of the squared error in held-out rows, summed over the {unit}outcomes. "
             f"Lower is better. Whiskers are one standard deviation over {len(found.errors):,} "
-            f"repeats, and reflect only how the rows were divided.{omitted}"
+            f"repeats, and reflect only how the rows were divided. EPPLS and PPLS adjust for the "
+            "covariates, while EPLS, PLS and PCR (principal component regression) count them "
+            f"among the predictors. An E stands for envelope.{omitted}"
         ),
         columns=(
             text_column("Method", (METHOD_NAMES[found.methods[i]] for i in order), "label"),
@@ -94,11 +99,13 @@ def comparison_panels(result: EnvelopeResult) -> list[Panel]:
 
 def outcomes_panel(result: EnvelopeResult) -> Panel:
     model = result.model
+    by_covariates = number_column("% by covariates alone", 100 * result.covariates_alone, ".1f")
     view = View(
         reading="How well predictors and covariates together fit each outcome, in the rows used.",
         columns=(
             text_column("Outcome", model.layout.responses, "label"),
             number_column("% of its variance fitted", 100 * model.r_squared, ".1f"),
+            *([by_covariates] if result.settings.covariates else []),
             number_column("Residual SD", np.sqrt(model.sigma.diagonal()), ".4g"),
             number_column("Intercept", model.intercept, ".4g"),
         ),

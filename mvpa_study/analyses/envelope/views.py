@@ -60,7 +60,7 @@ def coefficients_view(stored: Stored, outcome: str, scale: str) -> View:
         reading=(
             f"The difference in {outcome} that goes with each variable when the others stay the "
             f"same, in {units}. Whiskers are 95% intervals."
-            + " Widening can make them lopsided."
+            + " They are widened for what the dimension leaves out, which can make them lopsided."
             * (stored.settings.intervals == "widened")
         ),
         columns=tuple(columns),

@@ -8,6 +8,7 @@ from mvpa_core.inference import Contrast, Rate, describe_clusters
 from mvpa_study.analyses.inference.evidence import CONTRASTED, Evidence
 from mvpa_study.analyses.pls.measures import MEASURES
 from mvpa_study.analyses.pls.validated import ValidatedModel
+from mvpa_study.modelling.clusters import clusters_in_words
 from mvpa_study.modelling.prepared import Prepared
 from mvpa_study.panels import Headline
 from mvpa_study.phrases import counted, listed, number, percent, quoted
@@ -38,20 +39,13 @@ def higher_outcome(prepared: Prepared) -> str:
 
 
 def sample_sentences(prepared: Prepared) -> str:
-    sentences = [prepared.sample.sentence]
-    if prepared.clusters is not None:
-        found = describe_clusters(prepared.clusters)
-        sizes = " to ".join(f"{size:,}" for size in sorted({found.smallest, found.largest}))
-        sentences.append(
-            f"The rows used are in {found.n_clusters:,} clusters by {prepared.cluster}, of {sizes} "
-            "each, which stay whole in all resampling."
-        )
+    sentences = [prepared.sample.sentence, clusters_in_words(prepared.clusters, prepared.cluster)]
     if prepared.event:
         sentences.append(
             f"The event is {prepared.event.label}, in {prepared.n_events:,} of the "
             f"{prepared.sample.n_used:,} rows."
         )
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def headlines(evidence: Evidence, model: ValidatedModel) -> list[Headline]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mvpa_core import DataError
+from mvpa_core.checks import Mask
 from mvpa_core.inference import describe_clusters
 from mvpa_core.multiblock import (
     MultiblockBootstrap,
@@ -18,7 +19,13 @@ from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.multiblock.settings import MultiblockSettings
 from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
 from mvpa_study.analyses.stages import Stages
-from mvpa_study.modelling.clusters import cautions_left, cluster_column, number_clusters
+from mvpa_study.modelling.clusters import (
+    cautions_left,
+    cluster_column,
+    clusters_in_words,
+    number_clusters,
+)
+from mvpa_study.modelling.codes import code_cautions
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.phrases import quoted, short_number
 from mvpa_study.tables.table import Table
@@ -29,13 +36,18 @@ SELECTING = "Dropping the weakest variables"
 
 @dataclass(frozen=True)
 class MultiblockResult:
-    """After a selection, validation and bootstrap are those of the variables that it kept."""
+    """After a selection, validation and bootstrap are those of the variables that it kept.
+
+    unselected is the validation of all variables, whose held-out rows have chosen nothing.
+    """
 
     settings: MultiblockSettings
     sample: Sample
     row_labels: list[str]
     data_cautions: list[str]
     has_rare_category: bool
+    clustering: str
+    unselected: MultiblockValidation
     validation: MultiblockValidation
     bootstrap: MultiblockBootstrap
     selection: MultiblockSelection | None
@@ -43,6 +55,10 @@ class MultiblockResult:
     @property
     def model(self) -> MultiblockModel:
         return self.bootstrap.model
+
+    def important(self, verdicts: Mask) -> Mask:
+        """Shares add up to 100% even in noise, so they need a model that predicts."""
+        return verdicts & self.unselected.beats_mean
 
     @property
     def outcome_names(self) -> list[str]:
@@ -56,7 +72,7 @@ class MultiblockResult:
     @property
     def validated_share(self) -> float:
         """Beyond the last component that exists, the model stays the same."""
-        shares = self.validation.validated_r_squared
+        shares = self.unselected.validated_r_squared
         return float(shares[min(self.model.n_components, len(shares) - 1)])
 
 
@@ -79,7 +95,8 @@ def analyse_multiblock(
                 "leave such rows out."
             )
     cautions = [*sample.cautions, *table.outline.cautions(settings.columns)]
-    cautions += net_cautions(table, settings.columns, sample.rows)
+    cautions += net_cautions(table, settings.columns, sample.rows, "add the covariates as a block")
+    cautions += code_cautions(table, settings.predictor_columns, "read as amounts")
     clusters = None
     if settings.cluster:
         clusters = number_clusters(table, settings.cluster, sample.rows)
@@ -95,15 +112,15 @@ def analyse_multiblock(
         "max_components": max(settings.max_components, settings.n_components or 0),
         "n_repetitions": settings.n_repetitions,
     }
-    stages = Stages(
-        report, {VALIDATING: 1, **({SELECTING: 5} if settings.select else {BOOTSTRAPPING: 1})}
-    )
-    validation = validate_multiblock(
+    stages = Stages(report, {VALIDATING: 1, BOOTSTRAPPING: 1, SELECTING: 5 * settings.select})
+    validation = unselected = validate_multiblock(
         blocks, Y, **shared, **splitting, progress=stages.counting(VALIDATING, "splits")
     )
     count, selection = settings.n_components or validation.n_components, None
     shared["n_resamples"] = settings.n_resamples
-    if settings.select:
+    if settings.select and not unselected.beats_mean:
+        cautions.append("Backward selection was skipped, because it would pick out chance.")
+    if settings.select and unselected.beats_mean:
         selection = select_multiblock(
             blocks, Y, count, **shared, **splitting, protected=settings.protected,
             progress=stages.following(SELECTING),
@@ -114,6 +131,8 @@ def analyse_multiblock(
             blocks, Y, count, **shared, progress=stages.counting(BOOTSTRAPPING, "resamples")
         )
     rare = has_rare_category(table, [], settings.predictor_columns, sample.rows)
+    clustering = clusters_in_words(clusters, settings.cluster)
     return MultiblockResult(
-        settings, sample, labels, cautions, rare, validation, bootstrap, selection
-    )
+        settings, sample, labels, cautions, rare, clustering, unselected, validation, bootstrap,
+        selection,
+    )  # fmt: skip

@@ -39,7 +39,8 @@ def multiblock_findings(result: MultiblockResult) -> Findings:
             ),
             Headline(
                 value=percent(result.validated_share),
-                label="of their variance is predicted in held-out rows",
+                label="of their variance is predicted in held-out rows"
+                + ", before selection" * bool(selection),
             ),
         ),
         summary=_summary(result),
@@ -84,10 +85,16 @@ def _summary(result: MultiblockResult) -> tuple[str, ...]:
     if selection := result.selection:
         total = len(selection.kept) + len(selection.removed)
         fit = f"Backward selection kept {len(selection.kept):,} of {total:,} variables. {fit}"
+    opening = " ".join(filter(None, [result.sample.sentence, result.clustering, fit]))
+    if not result.unselected.beats_mean:
+        return opening, (
+            "No predictive link was found: in held-out rows the model does no better than the "
+            "outcomes’ means. What it fits may be chance, so no block or variable is important."
+        )
     blocks = standing_out("block", layout.blocks, model.bip_share, bootstrap.important_blocks)
     columns = standing_out("variable", layout.columns, model.vip_share, bootstrap.important_columns)
     return (
-        f"{result.sample.sentence} {fit}",
+        opening,
         *([blocks] if len(layout.blocks) > 1 else []),
         columns,
     )
@@ -112,7 +119,7 @@ def _methods(result: MultiblockResult) -> tuple[str, ...]:
         "The 95% intervals are the estimate ± 1.96 standard deviations of "
         f"{settings.n_resamples:,} bootstrap resamples of the {units}, without correction for "
         "multiple testing. A variable or block was called important if the interval of its VIP or "
-        "BIP lay above 0.8.",
+        "BIP lay above 0.8, in a model that predicted held-out rows better than their means.",
     ]
     if result.selection:
         exempt = f", other than {listed(settings.protected, 12)}," * bool(settings.protected)

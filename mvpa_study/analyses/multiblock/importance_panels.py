@@ -28,8 +28,8 @@ def blocks_panel(result: MultiblockResult) -> Panel:
     view = View(
         reading=(
             "Each block’s share of the variance that the model explains, with its 95% interval. "
-            "A filled dot is an important block: the interval of its BIP lies above 0.8. The "
-            "number of columns is in brackets, since a large block earns some share by chance."
+            f"{_filled_dots(result, 'block', 'BIP')} The number of columns is in brackets, since a "
+            "large block earns some share by chance."
         ),
         columns=(
             text_column(
@@ -38,7 +38,9 @@ def blocks_panel(result: MultiblockResult) -> Panel:
                 "label",
             ),
             text_column("Block", (layout.blocks[k] for k in order), "group"),
-            *_importance("BIP", found.bip_share, found.bip, found.important_blocks, order),
+            *_importance(
+                "BIP", found.bip_share, found.bip, result.important(found.important_blocks), order
+            ),
         ),
         chart=Chart(kind="forest", axis_title=SHARE, colours=result.settings.colours),
     )
@@ -50,12 +52,14 @@ def variables_panel(result: MultiblockResult) -> Panel:
     view = View(
         reading=(
             "Each variable’s share of the variance that the model explains, with its 95% interval. "
-            "A filled dot is an important variable: the interval of its VIP lies above 0.8. These "
-            "shares are not attributable fractions."
+            f"{_filled_dots(result, 'variable', 'VIP')} These shares are not attributable "
+            "fractions."
         ),
         columns=(
             *_variables(result, order),
-            *_importance("VIP", found.vip_share, found.vip, found.important_columns, order),
+            *_importance(
+                "VIP", found.vip_share, found.vip, result.important(found.important_columns), order
+            ),
         ),
         chart=Chart(kind="forest", axis_title=SHARE, colours=result.settings.colours),
     )
@@ -76,7 +80,7 @@ def blocks_by_outcome_panel(result: MultiblockResult) -> Panel:
             text_column("Outcome", np.array(result.outcome_names)[cells[1]], "group"),
             *_importance(
                 "BIP", found.bip_share_by_outcome, found.bip_by_outcome,
-                found.important_blocks_by_outcome, cells,
+                result.important(found.important_blocks_by_outcome), cells,
             ),
         ),
         chart=Chart(kind="shares", axis_title=SHARE),
@@ -138,6 +142,15 @@ def coefficient_panels(result: MultiblockResult) -> list[Panel]:
         Panel(key="ratios", title="Rate ratios", views=tuple(ratios), selectors=("Outcomes",)),
     ]
     return [panel for panel in panels if panel.views]
+
+
+def _filled_dots(result: MultiblockResult, noun: str, index: str) -> str:
+    if not result.unselected.beats_mean:
+        return f"No {noun} counts as important, because the model predicts nothing."
+    return (
+        f"A filled dot is an important {noun}. Its {index} in the table, where 1 stands for an "
+        "even share, has an interval above 0.8."
+    )
 
 
 def _pages(names: Sequence[str], outcomes: Sequence[int]) -> dict[str, Sequence[int]]:

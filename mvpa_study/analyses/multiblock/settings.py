@@ -53,9 +53,8 @@ class MultiblockSettings(OutcomesSettings):
         blank="None",
     )
     cluster: Name | None = column_field(
-        "Cluster", "any", "Rows that share a value, such as a clinic, are resampled together.",
-        blank="None",
-    )  # fmt: skip
+        "Clusters", "any", "A column such as school, whose rows belong together.", blank="None"
+    )
     max_components: int = number_field(
         "Most components to try", 10, (1, 50), "Validation tries every number up to this."
     )

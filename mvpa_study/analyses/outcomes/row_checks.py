@@ -15,7 +15,7 @@ from mvpa_study.tables.table import Rows, Table, take
 MOST_REMOVED = 0.1
 
 
-def net_cautions(table: Table, columns: list[str], rows: Rows) -> list[str]:
+def net_cautions(table: Table, columns: list[str], rows: Rows, remedy: str) -> list[str]:
     """Net rows depend on each other, by one constraint for each direction that was taken out."""
     if not any(table.outline.column(name).original_deviation for name in columns):
         return []
@@ -24,7 +24,7 @@ def net_cautions(table: Table, columns: list[str], rows: Rows) -> list[str]:
         raise DataError(
             f"These data were adjusted for {counted(n_removed, 'covariate column')}, which is too "
             f"many for {len(rows):,} rows: chance would look like a finding. Use the dataset from "
-            "before the adjustment, and enter the covariates here."
+            f"before the adjustment, and {remedy}."
         )
     return [
         "The data are net of covariates. Shares are of the variance that adjustment left, and "

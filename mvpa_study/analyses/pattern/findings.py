@@ -14,7 +14,8 @@ from mvpa_study.analyses.pattern.variance_panels import (
     stepwise_panel,
     variance_panel,
 )
-from mvpa_study.analyses.pls.views import measure_views, validation_view, without_pattern
+from mvpa_study.analyses.pls.views import measure_views, strongest, validation_view, without_pattern
+from mvpa_study.figures.facets import MOST_BARS
 from mvpa_study.panels import Findings, Panel, View, number_column, text_column
 from mvpa_study.phrases import listed, percent
 
@@ -24,7 +25,8 @@ LONGEST_HEADING = 50
 def pattern_findings(result: PatternResult) -> Findings:
     settings, evidence = result.settings, result.evidence
     panels = [
-        _pattern_panel(result),
+        patterns := _pattern_panel(result),
+        _strongest_panel(patterns),
         *classification_panels(evidence, [step.model for step in result.steps]),
         permutation_panel(evidence),
         *comparison_panels(evidence),
@@ -97,6 +99,14 @@ def _pattern_panel(result: PatternResult) -> Panel:
         )
     both = views(key_steps, "Main steps") + views(list(range(last + 1)), "Every step")
     return Panel(key="patterns", title=title, selectors=("Measure", "Models"), views=tuple(both))
+
+
+def _strongest_panel(patterns: Panel) -> Panel | None:
+    """Of many predictors the pattern can name only a few, and seldom those that matter."""
+    if patterns.views[0].chart is None or patterns.views[0].n_rows <= MOST_BARS:
+        return None
+    views = tuple(map(strongest, patterns.views))
+    return patterns.changed(key="strongest", title="Strongest predictors", views=views)
 
 
 def _models_panel(result: PatternResult) -> Panel:

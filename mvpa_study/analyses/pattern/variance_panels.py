@@ -42,7 +42,7 @@ def variance_panel(result: PatternResult) -> Panel:
     names = [covariate.name for covariate in result.settings.covariates]
     pattern = "Net target component" if names else "Target component"
     reading = (
-        "Each bar splits one variable’s original variance. The target component is the one "
+        "This splits each variable’s original variance. The target component is the one "
         f"pattern that predicts {result.outcome}."
     )
     if names:
@@ -71,7 +71,7 @@ def residual_panel(result: PatternResult) -> Panel | None:
     )
     loadings = View(
         choice=("Loadings",),
-        reading=f"{lead} Bars are correlations with each component, whose sign is arbitrary.",
+        reading=f"{lead} Values are correlations with each component, whose sign is arbitrary.",
         columns=(
             text_column("Variable", predictors, "label"),
             text_column("Group", (result.group_of[name] for name in predictors), "group"),

@@ -121,7 +121,7 @@ def shares_view(stored: Stored, count: str) -> View:
         dict(zip(variables.tolist(), stored.arrays["groups"].tolist(), strict=True)),
         [*parts, ("Other components", np.maximum(1 - shares.sum(axis=0), 0))],
         {name: PALETTE[place % len(PALETTE)] for place, (name, _) in enumerate(parts)},
-        "Each bar splits one variable’s variance, as analysed, among the components.",
+        "This splits each variable’s variance, as analysed, among the components.",
         "% of variance",
     )
 

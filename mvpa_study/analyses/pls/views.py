@@ -15,6 +15,9 @@ from mvpa_study.analyses.role_settings import AdjustingSettings
 from mvpa_study.figures.template import PALETTE
 from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
 
+COST_WORDS = {"rmsep": "root mean square error", "mae": "mean absolute error"}
+MOST_RANKED = 30
+
 
 def validation_view(model: ValidatedModel, settings: ValidationSettings, unit: str) -> View:
     cost = COST_NAMES[settings.cost]
@@ -22,7 +25,8 @@ def validation_view(model: ValidatedModel, settings: ValidationSettings, unit: s
     return View(
         choice=(model.name,),
         reading=(
-            f"{model.choice_in_words} The rule starts at the lowest median error, and steps down "
+            f"{model.choice_in_words} {cost} is the {COST_WORDS[settings.cost]} of prediction. "
+            "The rule starts at the lowest median error, and steps down "
             f"while more than {settings.threshold:g} of the splits do no better than the median "
             "with one component fewer."
         ),
@@ -168,6 +172,17 @@ def pattern_view(
             reference=1.0 if measure == "vip" else None,
         ),
     )
+
+
+def strongest(view: View) -> View:
+    """The pattern of the predictors whose values are largest under the last heading."""
+    sizes = np.abs(np.nan_to_num(np.array(view.having("value")[-1].values, dtype=float)))
+    reading = (
+        f"The {MOST_RANKED} of the {view.n_rows:,} predictors with the largest values"
+        + " in the last model" * (len(view.having("value")) > 1)
+        + ", whatever their sign. Being chosen for their size, they tend to be overestimated."
+    )
+    return view.of_rows(np.argsort(-sizes, kind="stable")[:MOST_RANKED]).changed(reading=reading)
 
 
 def without_pattern(key: str, title: str, reading: str, models: list[ValidatedModel]) -> Panel:

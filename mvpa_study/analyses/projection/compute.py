@@ -10,8 +10,11 @@ from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pls.held_out import HELD_OUT, held_out
 from mvpa_study.analyses.role_settings import AdjustingSettings, RoleName, RoleText
 from mvpa_study.analyses.stages import Stages
+from mvpa_study.modelling.clusters import cluster_column
+from mvpa_study.modelling.codes import code_cautions
 from mvpa_study.modelling.events import two_levels
 from mvpa_study.modelling.prepared import Prepared
+from mvpa_study.tables.describe import REPEATED_IDS
 from mvpa_study.tables.table import Table
 
 NO_LONGER_BINARY = (
@@ -29,7 +32,10 @@ class ProjectionSettings(AdjustingSettings):
             "variables",
         ),
         "predictors": RoleText("Variables", "What to adjust. With none chosen, all other numbers."),
-        "outcome": RoleText("Outcome", "Optional, and adjusted too. A target score needs one."),
+        "outcome": RoleText(
+            "Outcome",
+            "Optional, and adjusted too, so it must be in numbers. A target score needs one.",
+        ),
     }
 
 
@@ -47,13 +53,18 @@ def analyse_projection(
 ) -> ProjectionResult:
     settings.check(table.outline)
     settings = settings.completed(table.outline)
+    visits = cluster_column(None, table.outline)
     prepared = Prepared(
         table,
         settings.outcome,
         settings.predictor_columns,
         settings.covariates,
         standardize=settings.standardize,
+        cluster=visits if settings.model_names else None,
     )
+    if visits:  # a projection has no limits that they could narrow
+        prepared.notes = [note for note in prepared.notes if note != REPEATED_IDS]
+    prepared.notes += code_cautions(table, settings.predictor_columns, "adjusted like measurements")
     if settings.outcome and two_levels(table, settings.outcome):
         prepared.notes.append(NO_LONGER_BINARY)
     modeller = Modeller(prepared, settings, Stages(report, [*settings.model_names, HELD_OUT]))

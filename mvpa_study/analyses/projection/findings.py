@@ -21,7 +21,7 @@ def projection_findings(result: ProjectionResult) -> Findings:
         settings.group_of,
         [*earlier, *zip([*names, "Remaining"], shares, strict=True)],
         settings.colours | {"Adjusted for earlier": "#8894A2"},
-        "Each bar splits one variable’s original variance. What remains is in the net data. "
+        "This splits each variable’s original variance. What remains is in the net data. "
         "Variance that two covariates share goes to the one that comes first.",
     )
     models = [each.score_model for each in result.adjustments if each.score_model]
@@ -64,7 +64,7 @@ def projection_findings(result: ProjectionResult) -> Findings:
             f"{method_text.predictors_text(settings)}.",
             method_text.sample_text(prepared.sample, standardize=settings.standardize),
             *method_text.adjustment_text(result.adjustments),
-            *method_text.validation_text(settings, models),
+            *method_text.validation_text(settings, models, clustered=bool(prepared.cluster)),
         ),
         settings=tuple(settings.in_words()),
         panels=tuple(panel for panel in panels if panel),

@@ -156,7 +156,7 @@ def _cautions(result: PLSResult) -> list[str]:
     if far.any():
         found.append(
             f"Far from the rest, and perhaps mistyped: {counted(int(far.sum()), 'row')}. "
-            "See “Rows that stand out”."
+            "The PLS tab names them under “Rows that stand out”."
         )
     return found
 
@@ -215,7 +215,7 @@ def _variance_panel(result: PLSResult) -> Panel:
         result.settings.group_of,
         parts,
         {"Covariates": "#8894A2", "Target component": INK},
-        "Each bar splits one variable’s original variance. The target component is the one "
+        "This splits each variable’s original variance. The target component is the one "
         f"pattern that predicts {result.outcome}.",
     )
     return Panel(key="variance", title="Variance plot", views=(view,))

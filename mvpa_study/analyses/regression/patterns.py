@@ -8,7 +8,7 @@ import numpy as np
 from mvpa_core import Interval, Measure
 from mvpa_study.analyses.method import Materials
 from mvpa_study.analyses.pls.measures import MEASURES
-from mvpa_study.analyses.pls.views import Estimate, overlay_view, pattern_view
+from mvpa_study.analyses.pls.views import Estimate, overlay_view, pattern_view, strongest
 from mvpa_study.analyses.regression.compute import PLSResult, PLSSettings
 from mvpa_study.figures.facets import MOST_BARS
 from mvpa_study.panels import Chart, Menu, Panel, View, number_column, text_column
@@ -54,10 +54,11 @@ def pattern_panels(result: PLSResult) -> list[Panel]:
         choices=(NO_LIMITS, *levels),
         default=f"{result.settings.confidence:g}%" if levels else NO_LIMITS,
     )
+    top = Panel(key="strongest", title="Strongest predictors", menus=(measure, count, level))
     ranked = Panel(key="ranked", title="Ranked variables", menus=(measure, count, level))
     return [
         Panel(key="patterns", title="Association pattern", menus=(measure, count, level)),
-        *([ranked] if len(result.predictors) > MOST_BARS else []),
+        *([top, ranked] if len(result.predictors) > MOST_BARS else []),
         Panel(key="comparison", title="Compare models", menus=(measure,)),
         Panel(key="smc", title="Selectivity ratio beside sMC", menus=(count,)),
     ]
@@ -139,6 +140,7 @@ def compared_patterns(stored: Stored, name: str) -> View:
 
 VIEWS: dict[str, Callable[..., View]] = {
     "patterns": one_pattern,
+    "strongest": lambda *choice: strongest(one_pattern(*choice)),
     "ranked": ranked_pattern,
     "smc": beside_smc,
     "comparison": compared_patterns,
