@@ -73,7 +73,7 @@ def _definition(index: int, column: Column, texts: list[str]) -> dict[str, Any]:
     width = max(len(column.title), *(len(text) for text in texts[:200]))
     if column.format:
         by_size = {"function": "compareNumbers"}  # in assets/grid.js
-        least = {"minWidth": min(130, 30 + 7 * width)}
+        least = {"minWidth": min(130, 24 + 8 * width)}
         return common | least | {"type": "rightAligned", "comparator": by_size}
     return common | {
         "width": (size := min(220, 34 + 7 * width)),  # a pinned column does not flex

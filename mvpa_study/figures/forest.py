@@ -13,9 +13,8 @@ MOST_DOTS = 40
 
 def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
     """Draw one facet per heading, with the dots coloured by group."""
-    axis_title = chart.axis_title
-    if view.n_rows > MOST_BARS:
-        axis_title += f" (the {MOST_DOTS} strongest of {view.n_rows:,})"
+    traces, ranges, n_rows = [], [], view.n_rows
+    if n_rows > MOST_BARS:
         view = _strongest(view, chart.reference or 0.0)
     facets = facets_of(view, chart, style, [column.heading for column in view.having("value")])
     grouping, labels = view.having("group"), view.having("label")[0].values
@@ -23,7 +22,6 @@ def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
     drawn = [column for column in view.columns if column.role in DRAWN_ROLES]
     verdicts = {column.heading: column.values for column in view.having("shade")}
     keyed = 1 < len(set(groups)) < len(labels)  # where each row is a group, its label is the key
-    traces, ranges = [], []
     for facet, heading in enumerate(facets.headings):
         columns = [column for column in drawn if column.heading == heading]
         scaled_to = columns if chart.free_scales else drawn
@@ -47,7 +45,11 @@ def forest_figure(view: View, chart: Chart, style: Style) -> Figure:
             if keyed and not facet:
                 key = {"x": [None], "y": [None], "name": plain(group, width=30), "marker": marker}
                 traces.append(dots | key)
-    return facets.figure(traces, axis_title, ranges, chart.reference)
+    figure = facets.figure(traces, chart.axis_title, ranges, chart.reference)
+    if view.n_rows < n_rows:  # said in the figure, which may be saved without its caption
+        blank = {"type": "scatter", "mode": "none", "x": [None], "y": [None], "showlegend": True}
+        figure["data"].append(blank | {"name": f"The {MOST_DOTS} strongest of {n_rows:,}"})
+    return figure
 
 
 def _strongest(view: View, reference: float) -> View:
