@@ -23,7 +23,7 @@ PAGE = """<!DOCTYPE html>
 
 
 def attach(server: flask.Flask) -> None:
-    server.add_url_rule(f"{ROUTE}<name>", "help", _send)
+    server.add_url_rule(f"{ROUTE}<path:name>", "help", _send)
 
 
 def help_link(page: str) -> html.A:

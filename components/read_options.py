@@ -20,7 +20,7 @@ LISTED = 30
 
 def read_options(dataset: Dataset, outline: Outline | None) -> html.Div | None:
     """outline is that of the file as read, or None if it cannot be."""
-    if dataset.source.simulated:
+    if dataset.source.simulated or not workspace().has_source(dataset.source):
         return None
     fields = []
     for name, choices in _menus(dataset, outline).items():

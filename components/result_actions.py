@@ -8,9 +8,8 @@ from dash import Input, Output, State, callback, html
 
 from components.controls import field, pressed
 from components.notices import or_notice
-from components.result_card import SHOWN_JOB
-from components.session import STUDY, StudyData, study_output, workspace
-from mvpa_study.jobs.finished import Finished
+from components.result_card import SHOWN_JOB, shown_result
+from components.session import STUDY, StudyData, study_output
 
 
 def action_row(name: str, *controls: Any) -> html.Div:
@@ -44,7 +43,7 @@ def on_action(
         def act(*values: Any) -> tuple[Any, Any]:
             pressed()
             study, job, *typed = values[len(triggers) :]
-            return or_notice(lambda: action(study, Finished(workspace(), job), *typed))
+            return or_notice(lambda: action(study, shown_result(job), *typed))
 
         return action
 

@@ -16,6 +16,7 @@ from dash import (
     html,
     set_props,
 )
+from dash.exceptions import PreventUpdate
 
 from components.column_menu import long_menu, menu_options
 from components.controls import data, field, menu, pressed, select
@@ -69,6 +70,13 @@ def card_support() -> list[Any]:
         dcc.Store(id=CLIPBOARD),
         load_plotly(),
     ]
+
+
+def shown_result(job: str | None) -> Finished:
+    """While a tab is replaced, its cards can call back after its result has gone."""
+    if job is None:
+        raise PreventUpdate
+    return Finished(workspace(), job)
 
 
 def load_plotly() -> html.Div:
@@ -222,7 +230,7 @@ def _download_menu(key: str, *, figure: bool) -> html.Details:
 def _chosen(
     job: str, key: str, choice: list[str], values: list[Any], ids: list[dict[str, str]]
 ) -> tuple[StoredResult, View, dict[str, Any]]:
-    finished = Finished(workspace(), job)
+    finished = shown_result(job)
     options = DEFAULT_OPTIONS | {id["item"]: value for id, value in zip(ids, values, strict=True)}
     return finished.result, finished.view(key, tuple(choice)), options
 
@@ -289,7 +297,7 @@ def send_table(
     State(SHOWN_JOB, "data"),
 )
 def list_columns(search: str | None, chosen: str, card: dict[str, str], job: str) -> Any:
-    finished = Finished(workspace(), job)
+    finished = shown_result(job)
     (menu,) = (each for each in finished.result.panel(card["panel"]).menus if each.columns)
     outline = workspace().outline(finished.dataset)
     names = [

@@ -19,20 +19,28 @@ LABEL: dict[str, Any] = {"aria-label": "Results"}
 def results(
     job: str, choices: Mapping[str, tuple[str, ...]], footers: Mapping[str, Any]
 ) -> list[Any]:
-    """choices and footers go by panel key: the view to open with, and controls to put below it."""
+    """choices and footers go by panel key: the view to open with, and controls to put below it.
+
+    A footer that depends on the result is a function of it.
+    """
     finished = Finished(workspace(), job)
     result = finished.result
+
+    def footer(key: str) -> Any:
+        found = footers.get(key)
+        return found(finished) if callable(found) else found
+
     links = [html.Button(p.title, **data(reveal=f"panel-{p.key}")) for p in result.panels]
     cards = [
         result_card(
             panel,
             finished.view(panel.key, _carried_over(panel, choices.get(panel.key, ()))),
-            footer=footers.get(panel.key),
+            footer=footer(panel.key),
         )
         for panel in result.panels
     ]
     return [
-        _summary(result.findings, footers.get("summary")),
+        _summary(result.findings, footer("summary")),
         html.Nav(links, className="jump-links", **LABEL),
         *cards,
     ]

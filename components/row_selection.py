@@ -7,10 +7,9 @@ from dash import ALL, MATCH, Input, Output, State, callback, dcc, html
 
 from components.controls import button, pressed
 from components.notices import tell
-from components.result_card import SHOWN_JOB, part
-from components.session import STUDY, StudyData, edit_recipe, study_output, workspace
+from components.result_card import SHOWN_JOB, part, shown_result
+from components.session import STUDY, StudyData, edit_recipe, study_output
 from mvpa_study.figures.scatter import stand_ins
-from mvpa_study.jobs.finished import Finished
 from mvpa_study.passing_on import with_result_step
 from mvpa_study.phrases import counted, listed
 from mvpa_study.steps.subsets import Rows
@@ -43,7 +42,7 @@ def follow_selection(
     dots = [point["customdata"] for chosen in selections if chosen for point in chosen["points"]]
     if not dots:
         return [], INVITATION, True
-    view = Finished(workspace(), job).view(id["panel"], tuple(choice))
+    view = shown_result(job).view(id["panel"], tuple(choice))
     labels = view.having("label")[0].values
     rows = [str(labels[row]) for row in np.flatnonzero(np.isin(stand_ins(view), dots))]
     return rows, f"{counted(len(rows), 'row')}: {listed(rows)}", False
@@ -61,7 +60,7 @@ def follow_selection(
 def exclude(
     _clicks: list[int], selections: list[Any], ids: list[Any], study: StudyData, job: str
 ) -> StudyData:
-    panel, finished = pressed()["panel"], Finished(workspace(), job)
+    panel, finished = pressed()["panel"], shown_result(job)
     rows = selections[ids.index(part("selection", panel))]
     where = f"{finished.result.findings.title}: {finished.result.panel(panel).title.lower()}"
     step = Rows(rows=rows, reason=f"selected in {where}"[:200])

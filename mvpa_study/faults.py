@@ -18,5 +18,6 @@ def explain_fault(fault: BaseException) -> str:
     if isinstance(fault, MemoryError):
         return "The computer ran out of memory. Use fewer variables, or close other programs."
     if isinstance(fault, OSError):
-        return f"A file could not be read or written ({fault.strerror}). Please try again."
+        cause = f" ({fault.strerror})" if fault.strerror else ""
+        return f"A file could not be read or written{cause}. Please try again."
     return APOLOGY

@@ -56,6 +56,12 @@ def number_column(
     return Column(title=title, values=numbers, heading=heading, format=spec, role=role)
 
 
+def verdict_column(title: str, verdicts: Iterable[object], heading: str = "") -> Column:
+    """Figures mark the rows that say "yes". None stands for no test."""
+    words = ("" if each is None else "yes" if each else "no" for each in verdicts)
+    return text_column(title, words, "shade").changed(heading=heading)
+
+
 class Scatter(Record):
     """The "position" column runs across, and the "value" column up."""
 

@@ -33,12 +33,21 @@ def typed_components(text: str, most: int) -> list[int]:
     return numbers
 
 
+def score_actions(finished: Finished) -> Any:
+    if finished.materials.settings.nonlinear:  # its scaling is no step that new data could take
+        return html.P(
+            "To use these scores elsewhere, download them under “Scores”.", className="hint"
+        )
+    return action_row(
+        APPEND,
+        name_box(WHICH, "Components", "1-2"),
+        button("Append scores", symbol="plus-lg", id=APPEND),
+        button("Replace the variables with them", id=REPLACE),
+    )
+
+
 @on_action(APPEND, [Input(APPEND, "n_clicks"), Input(REPLACE, "n_clicks")], State(WHICH, "value"))
 def add_scores(study: StudyData, finished: Finished, which: str) -> StudyData:
-    if finished.materials.settings.nonlinear:
-        raise DataError(
-            "Only the scores of a linear PCA can be added as a step. Download these from “Scores”."
-        )
     numbers = typed_components(which, len(finished.materials.arrays["explained"]))
     step = principal_scores_step(
         active_dataset(study), finished, numbers, replace=ctx.triggered_id == REPLACE
@@ -75,12 +84,7 @@ page = AnalysisPage(
     next_step="Press Run to use all numeric columns, or choose variables on the left first.",
     form=form,
     footers={
-        "scree": action_row(
-            APPEND,
-            name_box(WHICH, "Components", "1-2"),
-            button("Append scores", symbol="plus-lg", id=APPEND),
-            button("Replace the variables with them", id=REPLACE),
-        ),
+        "scree": score_actions,
         "scores": row_selection("scores"),
         COMPARISON: kept_models(),
     },

@@ -6,7 +6,7 @@ from mvpa_study.steps import subsets
 
 page = StepPage(
     "Subset",
-    "Keep the rows and variables that your question is about, and see who goes first.",
+    "Keep the rows and variables that your question is about, and preview who is left out.",
     {
         "": {
             "Rows, by a comparison": subsets.Compare,

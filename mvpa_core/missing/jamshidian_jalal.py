@@ -52,12 +52,12 @@ def jamshidian_jalal_test(
     if len(complete) < needed:
         raise DataError(
             f"The test needs {needed:,} rows without gaps, and there are {len(complete):,}. "
-            "Choose fewer variables, or use Little's test."
+            "Choose fewer variables."
         )
     if (found.counts >= FEWEST_IN_PATTERN).sum() < 2:
         raise DataError(
             f"The test needs a pattern of gaps that at least {FEWEST_IN_PATTERN} rows share, "
-            "and there is none. Use Little's test."
+            "and there is none."
         )
     common = found.counts[found.pattern_of_row] >= FEWEST_IN_PATTERN
     if not common.all():

@@ -92,5 +92,5 @@ def category_panel(table: Table, names: list[str], groups: Groups) -> Panel | No
         ]
     view = View(reading="Percentages are of the rows that have a value.", columns=tuple(columns))
     # Categories with a person or two in each, such as dates of birth, are people's own values.
-    fine = any(len(of) * FEWEST_DESCRIBED > table.outline.n_rows for of in levels.values())
+    fine = max(map(len, levels.values())) * FEWEST_DESCRIBED > table.row_names.count_people()
     return Panel(key="categories", title="Categories", views=(view,), personal=fine)

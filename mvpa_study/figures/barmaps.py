@@ -71,6 +71,13 @@ def _barmap(
             traces.append(marks | facets.place(facet, rows, series["fit"]) | {
                 "mode": "markers", "marker": {"color": INK, "size": 4}, "name": "Mean",
             })  # fmt: skip
+        for verdicts in (c.values for c in view.having("shade") if c.heading == heading):
+            starred = rows[np.array(verdicts) == "yes"]
+            edge = np.where(series["value"][starred] < 0, *ends)
+            traces.append(marks | facets.place(facet, starred, edge) | {
+                "mode": "markers", "marker": {"symbol": "star", "size": 7, "color": INK},
+                "name": "Significant", "cliponaxis": False,
+            })  # fmt: skip
     return facets.figure(traces, title, [ends] * len(headings), barmode="overlay")
 
 

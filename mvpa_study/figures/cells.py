@@ -16,7 +16,7 @@ from mvpa_study.figures.template import INK, MUTED, Figure, Style, figure, plain
 from mvpa_study.panels import Chart, Column, View
 from mvpa_study.phrases import number
 
-SEQUENTIAL = [[0, DIVERGING[1][1]], DIVERGING[2]]
+SEQUENTIAL = [[0, DIVERGING[1][1]], [1, DIVERGING[0][1]]]
 TREE_HEIGHT, TREE_SHARE = 44, 0.09  # in pixels above the cells, and of the width beside them
 CHARACTERS_ACROSS = 64  # of normal size, under the cells of the narrowest card
 

@@ -8,14 +8,15 @@ from mvpa_study.figures.template import INK, PALE, Figure, Style, figure, plain
 from mvpa_study.panels import Chart, View
 from mvpa_study.phrases import number
 
-DIVERGING = [[0.0, "#EE9A5A"], [0.5, "#F7F8FA"], [1.0, "#5BA7D6"]]
+# Warm is positive, as in the plots of loadings.
+DIVERGING = [[0.0, "#5BA7D6"], [0.5, "#F7F8FA"], [1.0, "#EE9A5A"]]
 # With no text on them, cells can take the full range of shades.
 DEEP_DIVERGING = [
-    [0, "#A8480A"],
-    [0.25, "#F0B183"],
+    [0, "#07518A"],
+    [0.25, "#86BCE0"],
     [0.5, "#FAFAFB"],
-    [0.75, "#86BCE0"],
-    [1, "#07518A"],
+    [0.75, "#F0B183"],
+    [1, "#A8480A"],
 ]
 MOST_WRITTEN = 14
 MOST_TICKS = 56

@@ -69,7 +69,7 @@ def _multiples(
     total = n_down * (plot + gap) - gap
     layout: dict[str, Any] = {"annotations": [], "barmode": "overlay"}
     traces, keyed = [], {""}
-    titles = short_names(names, 88 * 12 // size // n_across)
+    titles = short_names(names, 84 * 12 // size // n_across)
     for index, (name, title) in enumerate(zip(names, titles, strict=True)):
         row, column = divmod(index, n_across)
         left, right = column / n_across * 1.07, min(1.0, (column + 1) / n_across * 1.07 - 0.07)

@@ -22,6 +22,8 @@ def vaf_figure(view: View, chart: Chart, style: Style) -> Figure:
         "error_y": band | {"color": MUTED, "thickness": 1, "width": 6},
     }  # fmt: skip
     found = {"y": observed.values, "name": "Observed", "line": {"color": PALETTE[0], "width": 2}}
+    fills = [PALETTE[0] if word == "yes" else "white" for word in view.having("shade")[0].values]
+    found["marker"] = {"size": 9, "color": fills, "line": {"color": PALETTE[0], "width": 1.5}}
     return figure(
         [shared | found, shared | null],
         style,

@@ -8,7 +8,6 @@ import numpy as np
 
 from mvpa_core import DataError
 from mvpa_study.descriptions.statistics import FEWEST_DESCRIBED, groups_of, statistics_of
-from mvpa_study.modelling.clusters import has_visits
 from mvpa_study.panels import View, number_column, text_column
 from mvpa_study.phrases import counted, number, percent
 from mvpa_study.steps.editing import with_layout, with_rows
@@ -17,7 +16,7 @@ from mvpa_study.steps.recipe import Join, Recipe, apply_step
 from mvpa_study.steps.repairs import DetectionLimit, EmptyFaults, MissingCodes, RealCodes
 from mvpa_study.steps.reshaping import Transpose
 from mvpa_study.storage.workspace import Workspace
-from mvpa_study.tables.table import Rows, Table, as_text, levels_of, take
+from mvpa_study.tables.table import Rows, Table, Text, as_text, levels_of, take
 
 REPAIRS = (DetectionLimit, EmptyFaults, MissingCodes, RealCodes, Rename, Join)
 MOST_LEVELS = 12
@@ -49,19 +48,23 @@ def participant_view(table: Table, names: list[str], by: str | None, *, personal
     found = {"All": everyone, **(groups_of(table, by) if by else {})}
     fewest = 1 if personal else FEWEST_DESCRIBED
     groups = {name: rows for name, rows in found.items() if rows is not None}
-    groups = {name: rows for name, rows in groups.items() if len(rows) >= fewest or name == "All"}
-    small = f" Groups of fewer than {fewest} are not shown." * (len(groups) < len(found))
-    visits = ""
-    if has_visits(table, everyone):
-        people = table.text(str(table.outline.grouping)).nunique()
-        visits = f" Each n counts visits, which are those of {people:,} people in all."
+    people = {name: table.row_names.count_people(rows) for name, rows in groups.items()}
+    groups = {
+        name: rows for name, rows in groups.items() if people[name] >= fewest or name == "All"
+    }
+    small = f" Groups of fewer than {fewest} people are not shown." * (len(groups) < len(found))
+    repeats = people["All"] < len(everyone)
+    visits = " Some people have several rows, and each row counts." * repeats
     lines = [
         line
         for name in names
         if name != by
         for line in _lines(table, name, list(groups.values()), fewest)
     ]
-    titles = [f"{name} (n = {len(rows):,})" for name, rows in groups.items()]
+    titles = [
+        f"{name} (n = {len(rows):,}" + f", of {people[name]:,} people" * repeats + ")"
+        for name, rows in groups.items()
+    ]
     return View(
         reading=(
             "Numbers are the mean (SD), or the median [quartiles] where they are skewed. "
@@ -79,9 +82,11 @@ def _lines(table: Table, name: str, groups: list[Rows], fewest: int) -> list[lis
     column, cells = table.outline.column(name), table.cells[name]
     changes = ", ".join(action.partition(" #")[0] for action in column.preparation)
     title = f"{name} ({changes})" if changes else name
+    known = ~table.gaps(name)
+    enough = [table.row_names.count_people(rows[known[rows]]) >= fewest for rows in groups]
     levels = levels_of(cells) if column.kind != "number" or len(np.unique(cells)) <= 3 else []
     if column.kind == "number" and len(levels) != 2:
-        values = np.asarray(cells)[~table.gaps(name)]
+        values = np.asarray(cells)[known]
         skewed = abs(np.mean((values - values.mean()) ** 3)) > values.std() ** 3
         found = [
             {k: v[0] for k, v in statistics_of(table, [name], rows).items()} for rows in groups
@@ -89,16 +94,15 @@ def _lines(table: Table, name: str, groups: list[Rows], fewest: int) -> list[lis
         # Enough decimals for two digits of the spread.
         spread = (found[0]["75%"] - found[0]["25%"] if skewed else 0) or values.std() or 1.0
         spec = f",.{max(0, 1 - int(np.floor(np.log10(spread))))}f"
-        return [
-            [title, *(_numbers(of, spec, skewed) if of["n"] >= fewest else "–" for of in found)]
-        ]
+        shown = zip(found, enough, strict=True)
+        return [[title, *(_numbers(of, spec, skewed) if may else "–" for of, may in shown)]]
     texts = [as_text(take(cells, rows)) for rows in groups]
     if len(levels) > MOST_LEVELS:
         return [[title, *(counted(text.nunique(), "category", "categories") for text in texts)]]
     return [
         [
             f"{title}: {level}",
-            *(_share(int((text == level).sum()), text.count(), fewest) for text in texts),
+            *(_share(text, level) if may else "–" for text, may in zip(texts, enough, strict=True)),
         ]
         for level in levels
     ]
@@ -111,8 +115,9 @@ def _numbers(found: dict[str, float], spec: str, skewed: bool) -> str:
     return f"{shown['Mean']} ({shown['SD']})"
 
 
-def _share(count: int, total: int, fewest: int) -> str:
-    return f"{count:,} ({percent(count / total, 0)})" if total >= fewest else "–"
+def _share(text: Text, level: str) -> str:
+    count = int((text == level).sum())
+    return f"{count:,} ({percent(count / text.count(), 0)})"
 
 
 def flow_view(recipe: Recipe, table: Table, analysed: list[tuple[str, int]]) -> View:

@@ -14,8 +14,8 @@ from mvpa_study.tables.table import Cells, RowNames, Text, gaps_in, in_blocks
 
 MOST_CATEGORIES = 500
 REPEATED_IDS = (
-    "Rows that share an id each count as a separate person, which makes results look more certain "
-    "than they are if these are repeat visits or copies."
+    "Rows that share an id each count as a separate person here. With repeat visits or copies, "
+    "that makes results look more certain than they are."
 )
 Known = Mapping[str, Any]
 

@@ -113,8 +113,11 @@ class Outline(Record):
 
     @cached_property
     def measurements(self) -> list[str]:
-        """What "all numbers" means to a model: no scores, and in net data only the net columns."""
-        numeric = [c for c in self.columns if c.kind == "number" and not c.is_score]
+        """What "all numbers" means to a model: no scores, and in net data only the net columns.
+
+        Numbers with text among them count, or they would be passed over in silence.
+        """
+        numeric = [c for c in self.columns if (c.kind == "number" or c.fault) and not c.is_score]
         net = [column for column in numeric if column.original_deviation]
         return [column.name for column in net or numeric if column.fault != "empty"]
 

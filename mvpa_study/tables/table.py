@@ -51,6 +51,13 @@ class RowNames:
             raise DataError(f"The data have no row {listed(map(quoted, absent))}.")
         return matches | numbered
 
+    def count_people(self, rows: Rows | None = None) -> int:
+        """Rows that share an id are one person, and a row without one is a person of its own."""
+        if self.ids is None:
+            return len(self.numbers if rows is None else rows)
+        ids = as_text(take(self.ids, rows))
+        return ids.nunique() + int(ids.isna().sum())
+
     def listed(self, marked: Mask, most: int = 5) -> str:
         rows = np.flatnonzero(marked)
         return listed(self.labels(rows[: most + 1]), most, total=len(rows))

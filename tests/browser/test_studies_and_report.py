@@ -117,3 +117,28 @@ def test_the_report_in_three_formats_and_a_figure_for_a_journal(user, tmp_path):
     assert "C0046" not in (tmp_path / "report.html").read_text()
     page.get_by_label("Include values of individuals").check()
     expect(page.frame_locator("iframe").get_by_role("cell", name="C0046")).to_be_attached()
+
+
+def test_a_workbooks_study_without_its_data_asks_for_them(user, browser, server, tmp_path):
+    pd.DataFrame({"a": [1, 2, 4], "b": [3, 1, 5]}).to_excel(tmp_path / "few.xlsx", index=False)
+    user.open_file(tmp_path / "few.xlsx")
+    user.open_tab("Studies")
+    other = User(browser, server)
+    other.upload(save(user, "Without the data", tmp_path / "bare.mvpa"))
+    with other.page.expect_file_chooser() as chooser:
+        other.click("New data")
+    chooser.value.set_files(tmp_path / "few.xlsx")
+    expect(other.page.locator(".dataset-box")).to_contain_text("3 rows")
+    assert other.errors == []
+    other.context.close()
+
+
+def test_help_opens_with_its_pictures(user):
+    with user.context.expect_page() as opened:
+        user.click("Help")
+    manual = opened.value
+    manual.get_by_role("link", name="All help").click()
+    manual.get_by_role("link", name="Tutorial").click()
+    expect(manual.locator("img").first).to_be_attached()
+    manual.wait_for_load_state()
+    assert all(manual.locator("img").evaluate_all("all => all.map(image => image.naturalWidth)"))

@@ -76,7 +76,9 @@ def test_methods_without_clusters_give_no_tests_of_visits(visits):
     found = run(visits, "pca", permute=True, bootstrap=True)
     assert not {"vaf", "similarity-bootstrap"} & {panel.key for panel in found.panels}
     assert "do not hold for repeat visits" in " ".join(found.cautions)
-    assert "of 20 people" in participant_view(visits, ["age"], None, personal=False).reading
+    described = participant_view(visits, ["age"], None, personal=False)
+    assert described.columns[1].title == "All (n = 80, of 20 people)"
+    assert not {"Permutations", "Bootstrap"} & dict(found.settings).keys()
 
 
 def test_multiblock_warns_of_few_clusters(as_table):

@@ -5,11 +5,14 @@ import json
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openpyxl import load_workbook
 
 from mvpa_study.analyses.pattern import PATTERN
 from mvpa_study.export import to_delimited, to_workbook
 from mvpa_study.figures import Style, draw
+from mvpa_study.figures.labels import short_names
 from mvpa_study.panels import Chart, View, number_column, text_column
 
 NAMES = ["<b>x</b>", "=1+1", "β (µmol/L)", "HDL.C"]
@@ -100,3 +103,33 @@ def test_no_limit_is_rounded_to_zero():
         "−0.0002", "0.000", "0.000", "0.123", ""
     ]  # fmt: skip
     assert number_column("Estimate", values, ".3f", "value").texts(1) == ["0.000"]
+
+
+WORDS = ["Tumour", "cell", "Lysophosphatidylethanolamine", "C18:4", "C18:2", "(µm)", "…", "a_b"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=7).map(" ".join), max_size=12),
+    st.integers(12, 40),
+)
+def test_different_names_get_different_labels(names, width):
+    labels = short_names(names, width)
+    assert len(set(labels)) == len(set(names))
+    assert all(
+        label == name for label, name in zip(labels, names, strict=True) if len(name) <= width
+    )
+
+
+def test_labels_keep_the_words_that_tell_names_apart():
+    names = [
+        f"Tumour cell nucleus {kind} {trait} (a.u.)"
+        for kind in ("mean", "worst")
+        for trait in ("smoothness", "texture")
+    ]
+    assert short_names([*names, "Age (years)"], 22) == [
+        "…mean smoothness…",
+        "…mean texture…",
+        "…worst smoothness…",
+        "…worst texture…",
+        "Age (years)",
+    ]

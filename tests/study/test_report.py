@@ -95,7 +95,7 @@ def test_the_data_section_describes_people_as_measured(workspace, frame):
     assert tables["data-flow.csv"].Remaining.tolist() == [80, 79, len(kept), kept.y.count()]
     assert tables["data-gaps.csv"].Gaps.tolist() == kept[["y", "=1+1"]].isna().sum().tolist()
     women, people = kept[kept.sex == "F"], tables["data-participants.csv"].set_index("Variable")
-    shown = people[f"F (n = {len(women)})"]
+    shown = people[f"F (n = {len(women)}, of {women.id.nunique()} people)"]
     assert shown["age"] == f"{women.age.mean():.1f} ({women.age.std():.1f})"
     assert shown["y"] == "{:.1f} [{:.1f} to {:.1f}]".format(*women.y.quantile([0.5, 0.25, 0.75]))
 
@@ -167,3 +167,24 @@ def test_a_group_of_one_is_not_described(read):
     table = read("age,sex,group\n" + "40,F,a\n50,M,a\n" * 4 + "71,M,rare\n")
     view = participant_view(table, ["age", "sex"], "group", personal=False)
     assert [column.title for column in view.columns] == ["Variable", "All (n = 9)", "a (n = 8)"]
+
+
+def test_the_visits_of_one_person_are_not_described_as_a_group(read):
+    visits = [f"P{row // 2},{40 + row},{'FM'[row % 2]},Large\n" for row in range(12)]
+    visits += [f"P9,{70 + row},M,Small\n" for row in range(6)]
+    table = read("id,age,sex,site\n" + "".join(visits))
+    view = participant_view(table, ["age", "sex"], "site", personal=False)
+    assert [column.title for column in view.columns[1:]] == [
+        "All (n = 18, of 7 people)",
+        "Large (n = 12, of 6 people)",
+    ]
+    inspect = METHODS["inspect"]
+    panels = inspect.run(table, inspect.settings_type(by="site")).panels
+    assert next(panel for panel in panels if panel.key == "statistics").personal
+
+
+def test_all_numbers_does_not_pass_over_a_column_with_values_past_a_limit(read):
+    rows = "".join(f"{row},{row * row % 7},{row / 3 + 0.6:.2f}\n" for row in range(12))
+    table, pca = read(f"a,b,CRP\n{rows}3,4,<0.5\n"), METHODS["pca"]
+    with pytest.raises(DataError, match="“CRP” has 1 value past a detection limit"):
+        pca.run(table, pca.settings_type())

@@ -11,9 +11,8 @@ from mvpa_study.analyses.outcomes.panel_parts import (
     FORMATS,
     STANDARDIZED,
     interval_columns,
-    verdict_column,
 )
-from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
+from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column, verdict_column
 
 MOST_ROWS, MOST_OUTCOMES = 40, 40
 UNITS = "standard deviations of the outcome per standard deviation, or per step of a 0/1 covariate"

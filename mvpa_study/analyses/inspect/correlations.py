@@ -24,7 +24,8 @@ def correlation_panels(table: Table, names: list[str], settings: InspectSettings
         found = int(table.row_names.find(filter(None, [settings.target_row])).argmax())
         target, column = labels[found], values[:, [found]]
     else:
-        target = settings.target or names[0]
+        varying = (name for name in names if not table.outline.column(name).constant)
+        target = settings.target or next(varying, names[0])
         column = table.numbers([target])
     title, noun = f"{CORRELATIONS[settings.correlation]}’s r", "Row" if by_rows else "Variable"
     others = [index for index, label in enumerate(labels) if label != target]

@@ -48,8 +48,7 @@ def inspect_table(table: Table, settings: InspectSettings, report: Report = sile
     for done, (task, make) in enumerate(makers.items()):
         report(done / len(makers), task)
         panels += [panel for panel in make() if panel]
-    sizes = [outline.n_rows if rows is None else len(rows) for rows in groups.values()]
-    if min(sizes) < FEWEST_DESCRIBED:
+    if min(map(table.row_names.count_people, groups.values())) < FEWEST_DESCRIBED:
         panels = [p.changed(personal=p.personal or p.key in BY_GROUP) for p in panels]
 
     gappy = [name for name in names if outline.column(name).n_missing]

@@ -53,7 +53,7 @@ def gap_tests(table: Table, numeric: list[str], report: Report, *, even_if_slow:
             results[title] = result = test(values, names, progress)
             remarks += [f"{title}: {' '.join(result.notes)}"] if result.notes else []
         except DataError as problem:
-            remarks.append(f"{title}: {problem}")
+            remarks.append(f"{title} could not be done. {problem}")
     return _gathered(results, remarks, names)
 
 
@@ -102,7 +102,9 @@ def _gathered(results: dict[str, _Result], remarks: list[str], names: list[str])
     )
     opening = [
         f"Little’s test compares the means of {counted(len(names), 'numeric variable')} between "
-        "the patterns of gaps, and Jamshidian-Jalal’s their covariances.",
+        "the patterns of gaps"
+        + ", and Jamshidian-Jalal’s their covariances" * ("Jamshidian-Jalal" in results)
+        + ".",
         verdict,
         "No test can tell whether gaps depend on the unseen values themselves.",
     ]

@@ -32,7 +32,7 @@ class InspectSettings(Settings):
     always_test_gaps: bool = Field(
         default=False,
         title="Test gaps even if slow",
-        description="Off tests whether gaps are random only where that takes a moment.",
+        description="The tests of whether gaps are random are otherwise skipped in a large table.",
     )
 
     def check(self, outline: Outline) -> None:

@@ -13,9 +13,8 @@ from mvpa_study.analyses.outcomes.panel_parts import (
     ORIGINAL,
     STANDARDIZED,
     interval_columns,
-    verdict_column,
 )
-from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
+from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column, verdict_column
 from mvpa_study.phrases import listed
 
 SHARE = "% of explained variance"

@@ -26,12 +26,6 @@ def interval_columns(
     ]
 
 
-def verdict_column(title: str, verdicts: Iterable[object], heading: str = "") -> Column:
-    """Figures mark the rows that say "yes". None stands for no test."""
-    words = ("" if each is None else "yes" if each else "no" for each in verdicts)
-    return text_column(title, words, "shade").changed(heading=heading)
-
-
 def fit_view(labels: list[str], outcome: str, observed: Floats, fitted: Floats) -> View:
     farthest = np.argsort(-np.abs(observed - fitted))[:5]
     return View(

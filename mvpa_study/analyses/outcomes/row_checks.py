@@ -35,9 +35,10 @@ def net_cautions(table: Table, columns: list[str], rows: Rows, remedy: str) -> l
 def has_rare_category(table: Table, categorical: list[str], others: list[str], rows: Rows) -> bool:
     """The coefficient of a category of few people comes close to their own outcomes."""
     for name in (*categorical, *others):
-        _, counts = np.unique(np.asarray(take(table.cells[name], rows)), return_counts=True)
+        levels, level_of = np.unique(np.asarray(take(table.cells[name], rows)), return_inverse=True)
         is_coded = name in categorical or table.outline.column(name).kind != "number"
-        if (is_coded or len(counts) == 2) and counts.min() < FEWEST_DESCRIBED:
+        sizes = (table.row_names.count_people(rows[level_of == k]) for k in range(len(levels)))
+        if (is_coded or len(levels) == 2) and any(size < FEWEST_DESCRIBED for size in sizes):
             return True
     return False
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mvpa_core import PCA, DataError, pca
-from mvpa_core.checks import Floats
+from mvpa_core.checks import Floats, Mask
 from mvpa_core.components import (
     ImputationStability,
     LoadingTests,
@@ -23,6 +23,7 @@ from mvpa_core.components import (
     permute_loadings,
     permute_variance,
 )
+from mvpa_core.components.permutation import TIE, PermutationTest
 from mvpa_study.analyses.imputed_data import Imputation, ImputedTable
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pca.settings import MOST_RETAINED, PCASettings
@@ -77,6 +78,10 @@ class PCAResult:
     scaling: NonlinearPCA | None
     retained: Retained | None
     is_imputed: bool
+
+
+def is_significant(test: PermutationTest, confidence: float) -> Mask:
+    return test.adjusted <= (100 - confidence) / 100 + TIE
 
 
 def component_names(count: int) -> list[str]:

@@ -30,11 +30,15 @@ def pca_findings(result: PCAResult) -> Findings:
     findings, retained = _plain_findings(result, whole), result.retained
     if retained is None:
         return findings
+    done = result.settings.changed(
+        permute=bool(retained.variance_test), bootstrap=bool(retained.bootstrap)
+    )
     scree, *others = findings.panels
     scaled = scaling_arrays(result, result.scaling) if result.scaling else {}
     return findings.changed(
         summary=(*findings.summary, *wording.summary(result, retained, whole)),
         cautions=tuple(dict.fromkeys([*findings.cautions, *wording.cautions(result, retained)])),
+        settings=tuple(done.in_words()),
         methods=(*findings.methods, *wording.methods(result, retained)),
         panels=(scree, *_retained_panels(result, retained), *others, similarity.KEPT_PANEL),
         arrays=findings.arrays | scaled | {"retained": retained.loadings},
@@ -44,7 +48,9 @@ def pca_findings(result: PCAResult) -> Findings:
 def _retained_panels(result: PCAResult, retained: Retained) -> Iterator[Panel]:
     confidence = result.settings.confidence
     if retained.variance_test:
-        yield variance_panels.vaf_panel(retained.variance_test, confidence)
+        yield variance_panels.vaf_panel(
+            retained.variance_test, confidence, imputed=result.is_imputed
+        )
     yield from loading_panels.syndromic_panels(result, retained)
     yield loading_panels.heatmap_panel(result, retained)
     yield from loading_panels.barmap_panels(result, retained)

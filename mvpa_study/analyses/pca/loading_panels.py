@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from mvpa_core.checks import Floats
+from mvpa_core.checks import Floats, Mask
 from mvpa_core.components import PermutationTest, Spread, communalities
-from mvpa_study.analyses.pca.compute import PCAResult, Retained
-from mvpa_study.analyses.pca.settings import INTERVALS, PCASettings
-from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
+from mvpa_study.analyses.pca.compute import PCAResult, Retained, is_significant
+from mvpa_study.analyses.pca.settings import INTERVALS
+from mvpa_study.analyses.pca.wording import BAND_IS_NOT_ENOUGH
+from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column, verdict_column
 from mvpa_study.phrases import counted, percent
 
 MOST_ARROWS = 30
@@ -28,16 +29,19 @@ class _Whiskers:
     low: Floats
     high: Floats
     others: Mapping[str, Floats] = field(default_factory=dict)
+    significant: Mask | None = None
 
     def columns(self, index: Any, heading: str = "") -> list[Column]:
         def column(title: str, values: Floats, spec: str = ".3f") -> Column:
             return number_column(title, values[index], spec, heading=heading)
 
+        verdicts = [] if self.significant is None else [self.significant[index]]
         return [
             column("Low", self.low).changed(role="low"),
             column("High", self.high).changed(role="high"),
             column("Mean", self.mean).changed(role="fit"),
             *(column(title, values, ".4f") for title, values in self.others.items()),
+            *(verdict_column("Significant", each, heading) for each in verdicts),
         ]
 
 
@@ -109,7 +113,7 @@ def heatmap_panel(result: PCAResult, retained: Retained) -> Panel:
 
 def barmap_panels(result: PCAResult, retained: Retained) -> list[Panel]:
     """Bars of loadings and of communalities, once for each kind of whisker."""
-    evidence = _evidence(result.settings, retained) or {("", ""): (None, None)}
+    evidence = _evidence(result, retained) or {("", ""): (None, None)}
     panels = []
     for (suffix, about), (of_loadings, of_communalities) in evidence.items():
         loadings = _loading_bars(result, retained, of_loadings)
@@ -122,20 +126,23 @@ def barmap_panels(result: PCAResult, retained: Retained) -> list[Panel]:
 
 
 def _evidence(
-    settings: PCASettings, retained: Retained
+    result: PCAResult, retained: Retained
 ) -> dict[tuple[str, str], tuple[_Whiskers | None, _Whiskers | None]]:
     """By the ends of a panel's key and title, whiskers for loadings and for communalities."""
+    settings = result.settings
     level = f"{settings.confidence:g}%"
     found: dict[tuple[str, str], tuple[_Whiskers | None, _Whiskers | None]] = {}
 
     def null(test: PermutationTest) -> _Whiskers:
         reading = (
             f"Whiskers are the null band: where {level} of the values fall after shuffling "
-            f"({settings.scheme}). It is not a confidence interval. The table has the p-values."
-        )
+            f"({settings.scheme}). It is not a confidence interval. A star marks an adjusted p of "
+            f"at most {(100 - settings.confidence) / 100:g}."
+        ) + BAND_IS_NOT_ENOUGH * result.is_imputed
         p_values = {"p": test.p_values, "Adjusted p": test.adjusted}
-        band = test.null
-        return _Whiskers(f"{level} null band", reading, band.mean, band.low, band.high, p_values)
+        band, stars = test.null, is_significant(test, settings.confidence)
+        name = f"{level} null band"
+        return _Whiskers(name, reading, band.mean, band.low, band.high, p_values, stars)
 
     def middle(spread: Spread, of: str, others: Mapping[str, Floats]) -> _Whiskers:
         reading, others = f"Whiskers hold {level} of the {of}.", {"SD": spread.sd, **others}

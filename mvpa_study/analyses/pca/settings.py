@@ -61,7 +61,7 @@ class PCASettings(RoleSettings):
         "Keep and plot",
         None,
         (1, MOST_RETAINED),
-        "Components that get syndromic plots. Automatic needs the tests below.",
+        "Components that get syndromic plots. Automatic takes what the tests suggest, or 3.",
     )
     permute: bool = _switch("Permutation tests", "Show what stands out from chance.")
     bootstrap: bool = _switch("Bootstrap", "Shows how stable the loadings are.")

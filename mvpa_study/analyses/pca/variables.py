@@ -8,6 +8,7 @@ from mvpa_core import DataError
 from mvpa_core.checks import Floats, constant_columns
 from mvpa_core.components import suggest_levels
 from mvpa_study.analyses.pca.settings import PCASettings
+from mvpa_study.modelling.codes import code_cautions
 from mvpa_study.modelling.prepared import Prepared
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.phrases import listed, quoted
@@ -51,7 +52,10 @@ def _scaled(table: Table, settings: PCASettings) -> Variables:
         names=[prepared.variables[index] for index in prepared.predictors],
         values=prepared.net_predictors(),
         sample=prepared.sample,
-        notes=prepared.notes,
+        notes=[
+            *prepared.notes,
+            *code_cautions(table, settings.predictor_columns, "read as amounts"),
+        ],
         is_adjusted=is_adjusted,
         standardize=settings.standardize and (settings.rescale_net or not is_adjusted),
     )

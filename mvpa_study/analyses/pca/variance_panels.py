@@ -1,13 +1,14 @@
 """The variance accounted for (VAF): against chance, and across imputations."""
 
 from mvpa_core.components import ImputationStability, VarianceTest
-from mvpa_study.analyses.pca.compute import component_names
-from mvpa_study.panels import Chart, Panel, View, number_column, text_column
+from mvpa_study.analyses.pca.compute import component_names, is_significant
+from mvpa_study.analyses.pca.wording import BAND_IS_NOT_ENOUGH
+from mvpa_study.panels import Chart, Panel, View, number_column, text_column, verdict_column
 
 SHARE = "% of the variance analysed"
 
 
-def vaf_panel(test: VarianceTest, confidence: float) -> Panel:
+def vaf_panel(test: VarianceTest, confidence: float, *, imputed: bool) -> Panel:
     found, null = test.explained, f"Shuffled, {confidence:g}% null band"
     labels = text_column("Component", component_names(len(found.observed)), "label")
     observed = number_column("Observed %", 100 * found.observed, ".1f", "value")
@@ -18,9 +19,10 @@ def vaf_panel(test: VarianceTest, confidence: float) -> Panel:
     lines = View(
         choice=("Against chance",),
         reading=(
-            "A component above the null band holds more variance than it does when every column is "
-            "shuffled (permD). The band is not a confidence interval. The test errs towards too "
-            f"few components, and with {test.n_permutations:,} permutations no p can fall below "
+            "A filled dot holds more variance than it does when every column is shuffled (permD), "
+            "by its adjusted p. The band shows what shuffling gives, and is not a confidence "
+            f"interval.{BAND_IS_NOT_ENOUGH * imputed} The test errs towards too few components, "
+            f"and with {test.n_permutations:,} permutations no p can fall below "
             f"{test.smallest_p:.2g}."
         ),
         columns=(
@@ -30,6 +32,7 @@ def vaf_panel(test: VarianceTest, confidence: float) -> Panel:
             number_column("Low", 100 * found.null.low, ".1f", "low", heading=null),
             number_column("High", 100 * found.null.high, ".1f", "high", heading=null),
             *p_values,
+            verdict_column("Significant", is_significant(found, confidence)),
         ),
         chart=Chart(kind="vaf", axis_title=SHARE),
     )

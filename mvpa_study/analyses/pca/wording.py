@@ -17,6 +17,10 @@ SYNDROMICS_PAPER = (
     "analysis of disease space via principal components using the novel R package syndRomics. "
     "eLife 2021;10. doi:10.7554/eLife.61812]]"
 )
+BAND_IS_NOT_ENOUGH = (
+    " Imputing strengthens chance associations, so here a value beyond the band counts only if it "
+    "also passes with the gaps filled at random."
+)
 
 
 def summary(result: PCAResult, retained: Retained, whole: str) -> Iterator[str]:
@@ -52,13 +56,18 @@ def cautions(result: PCAResult, retained: Retained) -> Iterator[str]:
     if result.is_imputed and retained.variance_test:
         yield (
             "Imputing strengthens chance associations too, so each test was repeated with the gaps "
-            "filled at random, and the larger p is given. A value above its null band can fail."
+            "filled at random, and the larger p is given."
         )
     if imputed := retained.imputations:
         yield (
             "The table averages the imputations, which overstates correlations. From their mean "
             f"correlations instead, PC1 holds {percent(imputed.pooled_explained[0])} of the "
             "variance analysed."
+        )
+    if result.scaling and set(result.variables.levels or ()) == {"numeric"}:
+        yield (
+            "Every variable is numeric, so this equals a linear PCA. Name columns of text under "
+            "“Nominal” or “Ordinal”, and measurements under one of the curves."
         )
     yield from result.scaling.notes if result.scaling else ()
     yield from (note for note in retained.notes if note != OMITS_UNCERTAINTY)  # said above
@@ -73,7 +82,8 @@ def methods(result: PCAResult, retained: Retained) -> Iterator[str]:
             "Variables were transformed by optimal scaling "
             f"({listed(f'{count} {kind}' for kind, count in counts.items())}), with "
             f"{counted(settings.n_starts, 'start')}"
-            + ", afresh in every permutation or resample" * (settings.permute or settings.bootstrap)
+            + ", afresh in every permutation or resample"
+            * bool(retained.variance_test or retained.bootstrap)
             + f".{curves * bool(counts.keys() & {'spline', 'monotone'})}"
         )
     yield (
