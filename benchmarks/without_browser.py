@@ -26,6 +26,7 @@ from mvpa_study.jobs.supervision import computing
 from mvpa_study.steps.recipe import STEP_TYPES, apply_step
 
 COMMAND = Path(sys.executable).with_name("mvpa")
+TESTED_PCA, MOST_TESTED_CELLS = "PCA with tests and bootstrap", 10**7  # beyond, many minutes
 # Those in ON_GAPS run on the file as read, and the rest once its gaps are filled.
 ON_GAPS: dict[str, dict[str, Any]] = {"impute": {}, "drop_gaps": {}, "multiple_imputation": {}}
 STEPS: dict[str, dict[str, Any]] = {
@@ -52,7 +53,7 @@ def analyses(names: list[str]) -> dict[str, dict[str, Any]]:
     return {
         "Inspect": {"kind": "inspect"},
         "PCA": {"kind": "pca"},
-        "PCA with tests and bootstrap": {"kind": "pca", "permute": True, "bootstrap": True},
+        TESTED_PCA: {"kind": "pca", "permute": True, "bootstrap": True},
         "Covariate projection": {"kind": "projection", **adjusted},
         "PLS, validated": {"kind": "pls", **one},
         "Pattern analysis, two models": {"kind": "pattern", **one, **adjusted},
@@ -103,6 +104,9 @@ def time_shape(shape: str, folder: Path) -> dict[str, str]:
     filled = apply_step(as_read, STEP_TYPES["impute"]())
     cells |= time_steps(as_read, filled)
     for title, analysis in analyses([name for name in filled.cells if name[0] == "x"]).items():
+        if title == TESTED_PCA and filled.outline.n_rows * len(filled.cells) > MOST_TESTED_CELLS:
+            cells[title] = "not run"
+            continue
         method = METHODS[analysis["kind"]]
         given = {name: value for name, value in analysis.items() if name != "kind"}
         with computing(Configuration()):

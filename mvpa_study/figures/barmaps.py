@@ -73,8 +73,9 @@ def _barmap(
             })  # fmt: skip
         for verdicts in (c.values for c in view.having("shade") if c.heading == heading):
             starred = rows[np.array(verdicts) == "yes"]
-            edge = np.where(series["value"][starred] < 0, *ends)
-            traces.append(marks | facets.place(facet, starred, edge) | {
+            tips = series["value"][starred]
+            beyond = tips + np.sign(tips) * 0.02 * (ends[1] - ends[0]) * len(headings)
+            traces.append(marks | facets.place(facet, starred, beyond) | {
                 "mode": "markers", "marker": {"symbol": "star", "size": 7, "color": INK},
                 "name": "Significant", "cliponaxis": False,
             })  # fmt: skip
