@@ -174,8 +174,8 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A page load sends more requests at once than there are threads, which is harmless.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    if arguments.command == "worker":  # Celery forks, which can hang beside BLAS's threads
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # BLAS's threads wait for each other on a busy machine, and Celery's fork can hang beside them.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from mvpa_core import DataError
 
     try:

@@ -103,6 +103,8 @@ def take_step(user: User, timed: Stopwatch, name: str, fill: Filling = None) -> 
             wait(user, ".step-preview, #step-message .notice")
     if user.page.locator("#step-message .notice").count():
         timed.note(name, "refused")
+        for tab in ("Subset", "Preprocess"):  # or the next step would seem to be refused too
+            user.open_tab(tab)
         return False
     apply(user, timed, name)
     return True

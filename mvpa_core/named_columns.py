@@ -80,8 +80,13 @@ def require_same_rows(tables: Iterable[Floats]) -> None:
 
 def dependent_columns(standardized: Floats) -> tuple[int, NDArray[np.intp]]:
     """Return the rank, and the non-zero columns that are exact combinations of others."""
-    _, lengths, directions = np.linalg.svd(standardized, full_matrices=False)
-    real = lengths**2 > RANK_TOLERANCE * lengths[0] ** 2
+    if len(standardized) > standardized.shape[1]:  # far quicker than decomposing the rows
+        squares, vectors = np.linalg.eigh(standardized.T @ standardized)
+        directions = vectors.T
+    else:
+        _, lengths, directions = np.linalg.svd(standardized, full_matrices=False)
+        squares = lengths**2
+    real = squares > RANK_TOLERANCE * squares.max()
     in_null_space = 1 - np.sum(directions[real] ** 2, axis=0) > 1e-8
     return int(real.sum()), np.flatnonzero(in_null_space & standardized.any(axis=0))
 

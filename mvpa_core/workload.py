@@ -25,14 +25,20 @@ def block_size(values_each: int, seconds_each: float = 0.0) -> int:
 
 
 def refuse_if_too_large(
-    task: str, remedy: str, *, seconds: float = 0, values: int = 0, max_seconds: int = MAX_SECONDS
+    task: str,
+    remedy: str,
+    *,
+    seconds: float = 0,
+    values: int = 0,
+    max_seconds: int = MAX_SECONDS,
+    max_values: int = MAX_VALUES,
 ) -> None:
     """Refuse work that would take too long, or hold too many numbers at once."""
     if seconds > max_seconds:
         size, unit = (60, "minutes") if max_seconds >= 120 else (1, "seconds")
         need = f"take about {ceil(seconds / size):,} {unit}, and the limit is {max_seconds // size}"
-    elif values > MAX_VALUES:
-        need = f"need {values * 8e-6:,.0f} MB of memory, and the limit is {MAX_VALUES * 8e-6:.0f}"
+    elif values > max_values:
+        need = f"need {values * 8e-6:,.0f} MB of memory, and the limit is {max_values * 8e-6:,.0f}"
     else:
         return
     raise DataError(f"{task} would {need}. {remedy}")

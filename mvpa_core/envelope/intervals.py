@@ -39,6 +39,7 @@ IntervalKind: TypeAlias = Literal["bootstrap", "jackknife", "asymptotic", "least
 # Beyond this share of failures, the resamples that remain no longer stand for the study.
 MOST_FAILED = 0.1
 MOST_JACKKNIFE_GROUPS = 200
+MOST_KEPT_COEFFICIENTS = 500_000_000
 BOOTSTRAP_FAILS = (
     "More than 10% of bootstrap resamples cannot be fitted: they hold too few different subjects "
     "for this many variables, or miss a rare category."
@@ -98,7 +99,7 @@ def envelope_intervals(
 
     if kind == "bootstrap":
         try:
-            _check_time(model, n_resamples if resamples is None else np.shape(resamples)[0])
+            _check_size(model, n_resamples if resamples is None else np.shape(resamples)[0])
         except DataError as too_long:
             if not (automatic and ols):
                 raise
@@ -106,8 +107,8 @@ def envelope_intervals(
             notes.append(str(too_long))
     if kind == "bootstrap":
         if draws := _bootstraps(model, n_resamples, resamples, rng, size):
-            widen = widen and not reselect
-            replicates, dimensions = _refit(model, draws.batches(size, progress), reselect, widen)
+            widen, batches = widen and not reselect, draws.batches(size, progress)
+            replicates, dimensions = _refit(model, batches, len(draws.numbers), reselect, widen)
             limits, n_redrawn = spanning(percentile_limits(replicates, level)), draws.n_redrawn
         elif automatic:
             kind = "jackknife"
@@ -164,11 +165,13 @@ def _check(model: EnvelopeModel, kind: str, level: float, reselect: bool) -> Non
         )
 
 
-def _check_time(model: EnvelopeModel, n_resamples: int) -> None:
+def _check_size(model: EnvelopeModel, n_resamples: int) -> None:
     refit = replace(model.estimator, most=model.dimension)
     refuse_if_too_large(
         f"A bootstrap of {n_resamples:,} resamples",
-        "It needs fewer resamples or predictors, or PPLS.",
+        "It needs fewer resamples, predictors or outcomes.",
+        values=2 * n_resamples * model.data.to_original.size,
+        max_values=MOST_KEPT_COEFFICIENTS,
         seconds=n_resamples * refit.seconds_per_fit(model.data),
     )
 
@@ -206,7 +209,7 @@ def _jackknife(
         for numbers in chunks(range(n_groups), size, progress):
             yield (group != np.array(numbers)[:, None]).astype(float)
 
-    replicates, dimensions = _refit(model, batches(), reselect=False, widen=widen)
+    replicates, dimensions = _refit(model, batches(), n_groups, reselect=False, widen=widen)
     data = model.data
     slopes = (np.vstack([model.beta1, model.beta2]) / data.to_original)[None, : data.n_reduced]
     (estimates,) = _fits(weighted_moments(data, np.ones((1, n_rows))), slopes, widen)
@@ -217,7 +220,7 @@ def _jackknife(
 
 
 def _refit(
-    model: EnvelopeModel, batches: Iterable[Floats], reselect: bool, widen: bool
+    model: EnvelopeModel, batches: Iterable[Floats], n_refits: int, reselect: bool, widen: bool
 ) -> tuple[Floats, NDArray[np.intp]]:
     """Return each refit's coefficients as _fits gives them, and its dimension."""
 
@@ -231,8 +234,12 @@ def _refit(
             chosen = np.full(len(weights), model.dimension)
         return _fits(moments, slopes, widen), chosen
 
-    coefficients, dimensions = zip(*fit_each(refit, batches), strict=True)
-    return np.concatenate(coefficients), np.concatenate(dimensions)
+    coefficients = np.empty((n_refits, 1 + widen, *model.data.to_original.shape))
+    dimensions, start = np.empty(n_refits, dtype=np.intp), 0
+    for fits, chosen in fit_each(refit, batches):
+        part = slice(start, start := start + len(chosen))
+        coefficients[part], dimensions[part] = fits, chosen
+    return coefficients, dimensions
 
 
 def _fits(moments: Moments, slopes: Floats, widen: bool) -> Floats:

@@ -52,8 +52,13 @@ def t_limits(estimate: Floats, se: Floats, df: float, level: float) -> Floats:
 
 
 def percentile_limits(replicates: Floats, level: float) -> Floats:
-    """Stack low, high and p-value. The limits lie at ranks (m + 1)(1 ± level) / 2."""
-    low, high = np.quantile(replicates, [(1 - level) / 2, (1 + level) / 2], 0, method="weibull")
+    """Stack low, high and p-value. The limits lie at ranks (m + 1)(1 ± level) / 2.
+
+    This reorders each coefficient's replicates.
+    """
+    shares = [(1 - level) / 2, (1 + level) / 2]
+    # The replicates can fill much of the memory, so they are sorted where they lie.
+    low, high = np.quantile(replicates, shares, 0, overwrite_input=True, method="weibull")
     beyond = np.minimum(np.sum(replicates <= 0, axis=0), np.sum(replicates >= 0, axis=0))
     p_value = np.minimum(1, 2 * (1 + beyond) / (len(replicates) + 1))
     return np.where(replicates.any(axis=0), [low, high, p_value], np.nan)

@@ -1,6 +1,6 @@
 """Bootstrap intervals and verdicts for a multiblock model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -123,7 +123,7 @@ def bootstrap_multiblock(
         plan, n_resamples = given_bootstraps(len(data.X), resamples), np.shape(resamples)[0]
     size = resamples_per_batch(data, model.n_components, batch)
     draws = usable_bootstraps(data, plan, n_resamples, resamples is None, size)
-    batches = (weighted_moments(data, weights) for weights in draws.batches(size, progress))
+    batches = (partial(weighted_moments, data, each) for each in draws.batches(size, progress))
     return summarize(data, model, replicate(data, batches, model.n_components), draws.n_redrawn)
 
 
@@ -137,8 +137,13 @@ def usable_bootstraps(
     return draws
 
 
-def replicate(data: MultiblockData, batches: Iterable[Moments], n_components: int) -> Replicates:
-    def refit(moments: Moments) -> tuple[NDArray[Any], ...]:
+def replicate(
+    data: MultiblockData, batches: Iterable[Callable[[], Moments]], n_components: int
+) -> Replicates:
+    """Each batch makes its moments when called, since they are most of the work."""
+
+    def refit(batch: Callable[[], Moments]) -> tuple[NDArray[Any], ...]:
+        moments = batch()
         found = extract(data, moments, n_components)
         shares = (found.vip_share, found.bip_share, found.bip_share_by_outcome)
         return found.scaled_coefficients, *shares, moments.x_sd == 0

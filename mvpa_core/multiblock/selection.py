@@ -1,7 +1,8 @@
 """Backward selection of the variables that matter to at least one outcome."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -132,14 +133,17 @@ class _MomentStore:
         self.draws, self.size = draws, size
         self.stored: list[Moments] = []
 
-    def batches(self, data: MultiblockData, progress: Progress | None) -> Iterator[Moments]:
+    def batches(
+        self, data: MultiblockData, progress: Progress | None
+    ) -> Iterator[Callable[[], Moments]]:
         n_rows, n_columns = data.X.shape
         width = n_columns if data.method == "redundancy" else data.Y.shape[1]
         fits = len(self.draws.numbers) * (n_rows + n_columns * width) <= MOST_STORED_CELLS
         for index, weights in enumerate(self.draws.batches(self.size, progress)):
             if fits and index == len(self.stored):
                 self.stored.append(weighted_moments(data, weights))
-            yield self.stored[index] if fits else weighted_moments(data, weights)
+            stored = partial(self.stored.__getitem__, index)
+            yield stored if fits else partial(weighted_moments, data, weights)
 
     def keep(self, columns: Mask) -> None:
         for index, moments in enumerate(self.stored):

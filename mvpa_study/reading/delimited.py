@@ -63,6 +63,11 @@ def _read_rows(
     usual: Decimal = "," if separator == ";" else "."
     decimal, basis = find_decimal(chain.from_iterable(sample), options.decimal, usual)
     width = max([len(header.names), *map(len, sample)])
+    first_row, first_column = next(iter(sample), []), [row[0] for row in sample if row and row[0]]
+    doubtful = set[int]()
+    if decimal == "," and basis == "convention":  # "1,375" gets a closer look
+        doubtful = {i for row in sample for i, cell in enumerate(row) if "," in cell}
+    del sample  # of a wide table, it is as large as all the numbers
 
     def rows() -> IO[str]:
         _seek_row(file, separator, header.first_data_row)
@@ -73,13 +78,10 @@ def _read_rows(
 
     def parse() -> tuple[Naming, list[Cells]]:
         typed = [*header.names, *[""] * (width - len(header.names))]
-        naming = Naming.of(typed, options, [row[0] for row in sample if row and row[0]])
+        naming = Naming.of(typed, options, first_column)
         # A column that starts with a word comes back as text unasked, which is faster.
-        first = dict(enumerate(sample[0] if sample else []))
-        as_text = {i for i in naming.label_positions if not is_word(first.get(i, ""))}
-        if decimal == "," and basis == "convention":  # "1,375" gets a closer look
-            as_text = as_text | {i for row in sample for i, cell in enumerate(row) if "," in cell}
-        return naming, _parse(source, separator, decimal, width, as_text, n_lines)
+        as_text = {i for i in naming.label_positions if not any(map(is_word, first_row[i : i + 1]))}
+        return naming, _parse(source, separator, decimal, width, as_text | doubtful, n_lines)
 
     if not fits_limits(n_lines, width):  # empty lines do not count
         check_shape(sum(1 for line in rows() if line.strip(f" \n{separator}")), width)
