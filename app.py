@@ -174,7 +174,7 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     # A page load sends more requests at once than there are threads, which is harmless.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    # BLAS's threads wait for each other on a busy machine, and Celery's fork can hang beside them.
+    # Jobs share the cores by themselves, and Celery's fork can hang beside BLAS's threads.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     from mvpa_core import DataError
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from mvpa_core.checks import Floats
 
@@ -25,16 +25,16 @@ def draw_coefficients(
     factor, pivots, rank, _ = lapack.dpstrf(
         cross_products[predictors, predictors], tol=COLLINEAR * n_observed
     )
-    kept, factor = pivots[:rank] - 1, factor[:rank, :rank]
-    fitted = lapack.dtrtrs(factor, cross_products[kept, target], trans=1)[0]
+    kept, factor = pivots[:rank] - 1, np.asfortranarray(factor[:rank, :rank])
+    fitted = _solve(factor, cross_products[kept, target].T, transposed=True).T
     squares = cross_products.diagonal()[target]
     scores = np.ones(1) if len(squares) == 1 else _category_scores(fitted, squares)
     effects = fitted @ scores
-    residual = max(squares @ scores**2 - effects @ effects, 0.0)
+    residual = max(float(squares @ scores**2 - effects @ effects), 0.0)
     sigma = np.sqrt(residual / random.chisquare(max(n_observed - rank, 1)))
     both = np.array([effects, effects + sigma * random.standard_normal(rank)])
     coefficients = np.zeros((2, n_predictors))
-    coefficients[:, kept] = lapack.dtrtrs(factor, both.T)[0].T
+    coefficients[:, kept] = _solve(factor, both, transposed=False)
     return coefficients
 
 
@@ -56,6 +56,11 @@ def draw_donors(
         ranked.searchsorted(prediction + TIE, "right"),
     )
     return order[low + (among_equals * (high - low)).astype(np.intp)]
+
+
+def _solve(upper: Floats, sides: Floats, *, transposed: bool) -> Floats:
+    """Solve for each row in turn. Several at once would wake SciPy's threads to fight NumPy's."""
+    return np.array([blas.dtrsv(upper, side, trans=transposed) for side in sides])
 
 
 def _category_scores(fitted: Floats, counts: Floats) -> Floats:

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
@@ -98,9 +97,7 @@ def _distinct_names(typed: list[str]) -> list[str]:
 
 def frame_columns(frame: pd.DataFrame) -> list[Cells]:
     """Take a frame apart into arrays of floats and series of text."""
-    kinds = [dtype.kind in "iuf" for dtype in frame.dtypes.tolist()]
-    numbers = iter(frame.take(np.flatnonzero(kinds), axis="columns").to_numpy(dtype=float).T)
     return [
-        next(numbers) if is_number else frame[name].astype(str)
-        for name, is_number in zip(frame, kinds, strict=True)
+        column.to_numpy(dtype=float) if column.dtype.kind in "iuf" else column.astype(str)
+        for _, column in frame.items()
     ]
