@@ -39,6 +39,8 @@ class Estimator:
     def seconds_per_fit(self, data: EnvelopeData) -> float:
         """Estimate one refit. A light search takes some 400 products of p × p per dimension."""
         size = min(data.n_reduced, len(data.X))
+        if self.method in ("ppls", "pls") and size < data.n_reduced:  # these never form S
+            return estimate_seconds(values=data.X.size * (self.most + 8))
         search = 400 * self.most * size**3 if self.method in (*WITH_LIKELIHOOD, "ridge") else 0
         return estimate_seconds(products=data.X.size * size + search)
 

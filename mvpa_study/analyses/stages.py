@@ -1,8 +1,10 @@
-"""One progress bar for a run that has several stages."""
+"""A run in several stages: one progress bar for them, and going on when one is refused."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
+from mvpa_core import DataError
 from mvpa_core.resampling import Progress
 from mvpa_study.analyses.method import Report
 
@@ -34,3 +36,12 @@ class Stages:
         # More splits can be called for at any time, but the bar never goes back.
         self._reached = max(self._reached, done / sum(shares))
         self._report(self._reached, message)
+
+
+@contextmanager
+def noting_refusal(notes: list[str], loss: str) -> Iterator[None]:
+    """A part that cannot be done must not cost the user the minutes that earlier parts took."""
+    try:
+        yield
+    except DataError as problem:
+        notes.append(f"{loss} {problem}")

@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -74,14 +75,20 @@ def _read_rows(
         return file
 
     def source() -> tuple[Path | IO[str], int]:
-        return (path, header.first_data_row) if path else (rows(), 0)
+        if path and _can_be_skipped(file, separator, header.first_data_row):
+            return path, header.first_data_row
+        return rows(), 0
 
     def parse() -> tuple[Naming, list[Cells]]:
         typed = [*header.names, *[""] * (width - len(header.names))]
         naming = Naming.of(typed, options, first_column)
         # A column that starts with a word comes back as text unasked, which is faster.
         as_text = {i for i in naming.label_positions if not any(map(is_word, first_row[i : i + 1]))}
-        return naming, _parse(source, separator, decimal, width, as_text | doubtful, n_lines)
+        read = partial(_parse, source, separator, decimal, width, n_lines=n_lines)
+        columns = read(as_text | doubtful)
+        if columns and any(isinstance(columns[i], np.ndarray) for i in naming.label_positions):
+            columns = read(naming.label_positions | doubtful)  # the word was one such as INF
+        return naming, columns
 
     if not fits_limits(n_lines, width):  # empty lines do not count
         check_shape(sum(1 for line in rows() if line.strip(f" \n{separator}")), width)
@@ -168,6 +175,13 @@ def _seek_row(file: IO[str], separator: str, row: int) -> None:
     file.seek(0)
     for _ in islice(_split(iter(file.readline, ""), separator), row):
         pass
+
+
+def _can_be_skipped(file: IO[str], separator: str, n_rows: int) -> bool:
+    """In rows that it skips, pandas overlooks some opening quotes, and then loses or adds rows."""
+    file.seek(0)
+    cells = (cell for _ in range(n_rows) for cell in file.readline().split(separator))
+    return not any(cell.count('"') % 2 for cell in cells)
 
 
 def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) -> tuple[Header, int]:

@@ -318,3 +318,16 @@ def test_totals_between_people_are_not_people(read):
     block = ["Mean,14,4,1\n", "SD,3,2,1\n"]
     table = read("".join([names, "Total,145,29,14\n", *people[:5], *block, *people[5:], *block]))
     pd.testing.assert_frame_equal(table.frame, read(PEOPLE).frame)
+
+
+@given(
+    corner=st.sampled_from(["", "id", '"id"']),
+    name=st.sampled_from(["Weight\n(kg)", "Weight,", "Weight", '5" gap', 'a,"b']),
+    title=st.sampled_from(["", ',"Exported by A,"\n', ',"Two\nlines"\n', '"Plain title"\n']),
+    space=st.sampled_from(["", " "]),
+)
+def test_quotes_above_the_data_neither_add_nor_lose_a_row(read, corner, name, title, space):
+    heading = '"' + name.replace('"', '""') + '"'
+    rows = 'P1,70,31,a,1\nP2,80,45,b,2\nP3,75,52,"c, d",3\nP4,66,38,e,4\n'
+    frame = read(f"{title}{corner},{space}{heading},age,note,z\n{rows}").frame
+    assert frame[name].tolist() == [70, 80, 75, 66]

@@ -101,3 +101,7 @@ def test_which_values_are_suspect_codes(read, cells, codes):
     assert (
         read("y,x\n" + "".join(f"1,{cell}\n" for cell in cells)).outline.column("x").codes == codes
     )
+
+
+def test_an_id_that_pandas_takes_for_infinity_stays_text(read):
+    assert read("id,x,y\nINF,1,2\n007,3,5\n7,4,9\n").frame["id"].tolist() == ["INF", "007", "7"]

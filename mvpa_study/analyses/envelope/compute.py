@@ -21,7 +21,7 @@ from mvpa_study.analyses.envelope.inputs import Inputs, read_inputs
 from mvpa_study.analyses.envelope.settings import METHOD_NAMES, EnvelopeSettings
 from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.outcomes.row_checks import has_rare_category, net_cautions
-from mvpa_study.analyses.stages import Stages
+from mvpa_study.analyses.stages import Stages, noting_refusal
 from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.modelling.rows import Sample, complete_rows
 from mvpa_study.tables.table import Table
@@ -74,7 +74,7 @@ def analyse_envelope(
             "Envelope PLS needs one row for each person, and these data have repeat visits, which "
             f"would make chance look like a finding. {ONE_VISIT}"
         )
-    net = net_cautions(
+    notes = net_cautions(
         table, settings.columns, sample.rows, "put the covariates under “Adjust for”"
     )
     fitted = inputs.of(np.isin(inputs.rows, sample.rows))
@@ -106,9 +106,14 @@ def analyse_envelope(
     )
     comparison, rivals = None, []
     if settings.compare:
-        comparison = compare_methods(
-            *tables, n_repeats=settings.n_repeats, progress=stages.following(COMPARING), **shared
-        )
+        with noting_refusal(notes, "The methods were not compared."):
+            comparison = compare_methods(
+                *tables,
+                n_repeats=settings.n_repeats,
+                progress=stages.following(COMPARING),
+                **shared,
+            )
+    if comparison:
         rivals = [
             fit_envelope(
                 *tables, method=method, progress=stages.following(_fitting(method)), **shared
@@ -121,7 +126,7 @@ def analyse_envelope(
     return EnvelopeResult(
         settings=settings,
         sample=sample,
-        data_cautions=[*sample.cautions, *table.outline.cautions(settings.columns), *net],
+        data_cautions=[*sample.cautions, *table.outline.cautions(settings.columns), *notes],
         has_rare_category=has_rare_category(
             table, settings.category_columns, settings.columns, sample.rows
         ),

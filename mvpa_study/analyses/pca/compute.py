@@ -1,7 +1,6 @@
 """Running a PCA, with the tests and checks of stability that its settings ask for."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +28,7 @@ from mvpa_study.analyses.method import Report, silently
 from mvpa_study.analyses.pca.settings import MOST_RETAINED, PCASettings
 from mvpa_study.analyses.pca.subgroups import Subgroups, fit_subgroups
 from mvpa_study.analyses.pca.variables import Variables, variables_of
-from mvpa_study.analyses.stages import Stages
+from mvpa_study.analyses.stages import Stages, noting_refusal
 from mvpa_study.modelling.clusters import ONE_VISIT, has_visits
 from mvpa_study.phrases import counted
 from mvpa_study.tables.table import Table
@@ -173,10 +172,10 @@ class _Run:
             self.table, settings.compare_by, self.variables, decomposed, count
         )
         if permutes and settings.scheme != "none":
-            with _noting_refusal(notes, "The loadings were not tested."):
+            with noting_refusal(notes, "The loadings were not tested."):
                 loading_tests = self._loading_tests(count, control, testing)
         if resamples:
-            with _noting_refusal(notes, "There is no bootstrap."):
+            with noting_refusal(notes, "There is no bootstrap."):
                 bootstrap = bootstrap_pca(
                     values, count,
                     n_resamples=settings.n_resamples, interval=settings.interval,
@@ -184,7 +183,7 @@ class _Run:
                     progress=self._stage(RESAMPLING),
                 )  # fmt: skip
         if self.imputation:
-            with _noting_refusal(notes, "The stability across imputations is not shown."):
+            with noting_refusal(notes, "The stability across imputations is not shown."):
                 stability = self._stability(self.imputation, count)
         parts = (variance_test, loading_tests, bootstrap, stability, subgroups)
         notes += [note for part in parts if part for note in part.notes]
@@ -231,15 +230,6 @@ class _Run:
                     "A later step keeps other rows or columns in each. Filter before you impute."
                 )
             yield found.values
-
-
-@contextmanager
-def _noting_refusal(notes: list[str], loss: str) -> Iterator[None]:
-    """A part that cannot be done must not cost the user the minutes that earlier parts took."""
-    try:
-        yield
-    except DataError as problem:
-        notes.append(f"{loss} {problem}")
 
 
 @dataclass(frozen=True)
