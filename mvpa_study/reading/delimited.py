@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from mvpa_core import DataError
-from mvpa_study.phrases import listed
+from mvpa_study.reading.broken_rows import check_row_lengths, check_swallowed_rows
 from mvpa_study.reading.header import Grid, Header, find_header, sample_is_enough
 from mvpa_study.reading.limits import check_shape, fits_limits
 from mvpa_study.reading.numbers import MISSING, find_decimal, is_word
@@ -97,11 +97,11 @@ def _read_rows(
     expected = len(header.names) or width
     even = columns and width == expected and not gaps_in(columns[-1]).any()
     if not even and any(line.count(separator) != expected - 1 for line in rows() if line != "\n"):
-        header, width = _check_row_lengths(_split(rows(), separator), header, width)
+        header, width = check_row_lengths(_split(rows(), separator), header, width)
         if len(columns) != width:
             naming, columns = parse()
     if columns and len(columns[0]) < n_lines - header.first_data_row:
-        _check_swallowed_rows(columns, separator)
+        check_swallowed_rows(columns, separator)
     return RawTable(columns, naming, header.notes, header.options_used(options, decimal), basis)
 
 
@@ -118,11 +118,10 @@ def _survey(path: Path, chosen: str | None) -> tuple[str, int, bool]:
             "The file is not text in the expected encoding. "
             "Choose another encoding, or save it again as “CSV UTF-8”."
         )
-    n_breaks = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")) or content.count(
-        b"\r"
-    )
+    n_feeds = int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+    n_breaks = n_feeds or content.count(b"\r")
     plain = match.encoding == "utf_8" and not (b"\r" in content and re.search(b"\r(?!\n)", content))
-    return match.encoding, int(n_breaks) + (not content.endswith((b"\n", b"\r"))), plain
+    return match.encoding, n_breaks + (not content.endswith((b"\n", b"\r"))), plain
 
 
 def _first_lines(file: IO[str]) -> list[str]:
@@ -184,27 +183,6 @@ def _can_be_skipped(file: IO[str], separator: str, n_rows: int) -> bool:
     return not any(cell.count('"') % 2 for cell in cells)
 
 
-def _check_row_lengths(rows: Iterable[list[str]], header: Header, width: int) -> tuple[Header, int]:
-    """Refuse rows that spill past the names and point out short ones. Returns the full width."""
-    expected, short = len(header.names) or width, []
-    for number, row in enumerate(rows, start=header.first_data_row + 1):
-        width = max(width, len(row))
-        if any(cell.strip() for cell in row[expected:]):
-            raise DataError(
-                f"Row {number} of the file has {len(row)} cells, but the table has {expected} "
-                "columns. Check the separator, or look for a stray one in that row."
-            )
-        if 1 < len(row) < expected and any(row):
-            short.append(number)
-    if short:
-        note = (
-            f"Some rows of the file have too few cells (row {listed(short)}). Their last columns "
-            "are read as gaps. Check that no cell is missing earlier in the row."
-        )
-        header = replace(header, notes=[*header.notes, Note(text=note, doubtful=True)])
-    return header, width
-
-
 def _parse(
     source: Callable[[], tuple[Path | IO[str], int]],
     separator: str,
@@ -244,16 +222,3 @@ def _parse(
         del body
         return _parse(source, separator, decimal, width, as_text | altered, n_lines)
     return frame_columns(body)
-
-
-def _check_swallowed_rows(columns: list[Cells], separator: str) -> None:
-    """Two stray quotation marks make one cell of all the rows between them."""
-    per_row = len(columns) - 1
-    for column in (column for column in columns if isinstance(column, pd.Series)):
-        for row, cell in column[column.str.contains("\n", na=False, regex=False)].items():
-            whole_rows = any(line.count(separator) == per_row for line in cell.split("\n")[1:-1])
-            if whole_rows or (per_row > 1 and cell.count(separator) == per_row * cell.count("\n")):
-                raise DataError(
-                    f"A quotation mark near data row {int(str(row)) + 1} is only closed on a later "
-                    "row, which would lose the rows between. Remove it."
-                )
