@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from operator import call
 from typing import Literal
 
 import numpy as np
@@ -26,6 +24,8 @@ TIE = 1e-12
 FEWEST_ADVISED = 499
 MOST_TESTED_BY_DEFAULT = 10
 MOST_PERMV_VARIABLES = 5000
+# A variable, what gives its loadings for some row orders, and the draws to take.
+_Run = tuple[int, Callable[[NDArray[np.intp]], Floats], range]
 
 
 @dataclass(frozen=True)
@@ -176,19 +176,19 @@ def _shuffle_each(refits: Refits, shuffles: Shuffles, progress: Progress | None)
     null = _reserve(refits, n_draws, (n_features, refits.k), seconds)
     size = block_size(max(n_rows, refits.k * min(n_rows, n_features)), refits.seconds_per_shuffle)
 
-    def runs() -> Iterator[Callable[[], None]]:
+    def runs() -> Iterator[_Run]:
         for variable in range(n_features):
             loadings_of = refits.shuffler_of(variable)
             report = stage(progress, variable * n_draws, n_features * n_draws)
             for draws in chunks(range(n_draws), size, report):
-                yield partial(fill, variable, loadings_of, draws)
+                yield variable, loadings_of, draws
 
-    def fill(
-        variable: int, loadings_of: Callable[[NDArray[np.intp]], Floats], draws: range
-    ) -> None:
-        null[draws.start : draws.stop, variable] = loadings_of(shuffles.of_one(variable, draws))
+    def shuffled(run: _Run) -> tuple[int, range, Floats]:
+        variable, loadings_of, draws = run
+        return variable, draws, loadings_of(shuffles.of_one(variable, draws))
 
-    list(fit_each(call, runs()))
+    for variable, draws, values in fit_each(shuffled, runs()):
+        null[draws, variable] = values
     return null
 
 

@@ -1,12 +1,11 @@
 """Monte Carlo validation of an adjusted model, with the adjustment redone in every split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mvpa_core.checks import Mask
-from mvpa_core.cores import fit_each
 from mvpa_core.inference.chain import Chain
 from mvpa_core.inference.refitting import Refitter
 from mvpa_core.pls.data import RegressionData
@@ -21,7 +20,7 @@ from mvpa_core.pls.validation import (
     run_validation,
     validate_pls,
 )
-from mvpa_core.resampling import Progress, Seed, chunks, draw_splits
+from mvpa_core.resampling import Progress, Seed, draw_splits
 
 # A validation that is repeated for every fold or permutation gets few splits, and fewer still
 # where they would cost more than this many floating-point operations.
@@ -92,17 +91,11 @@ class _ChainMonteCarlo(MonteCarlo):
 
     refitter: Refitter = field(kw_only=True)
 
-    def importance(
-        self, numbers: range, counts: Sequence[int], progress: Progress | None
-    ) -> list[Importance]:
-        size = self.batch_size or self.refitter.batch_size(counts[-1])
+    def _importance_batch_size(self, n_components: int) -> int:
+        return self.refitter.batch_size(n_components)
 
-        def importances(chunk: range) -> list[Importance]:
-            net = self.refitter.last_step(self.splits.masks(chunk))
-            return list(self.refitter.importances(net, counts))
-
-        parts = fit_each(importances, chunks(numbers, size, progress))
-        return Importance.stack(parts, len(numbers))
+    def _importances(self, mask: Mask, counts: Sequence[int]) -> Iterable[Importance]:
+        return self.refitter.importances(self.refitter.last_step(mask), counts)
 
     def _error_batch_size(self, max_components: int) -> int:
         return self.refitter.batch_size(max_components)

@@ -1,6 +1,6 @@
 """Fitting many splits: the prediction errors of every count, and the importance at some."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
 
@@ -58,16 +58,20 @@ class MonteCarlo:
     def importance(
         self, numbers: range, counts: Sequence[int], progress: Progress | None
     ) -> list[Importance]:
-        n_components = counts[-1]
-        route = cheaper_route(self.data, n_components)
-        size = self.batch_size or route.best_size(self.data, n_components)
+        size = self.batch_size or self._importance_batch_size(counts[-1])
 
         def importances(chunk: range) -> list[Importance]:
-            batch = route(self.data, self.splits.masks(chunk))
-            return list(Importance.at_counts(batch, components(batch, n_components), counts))
+            return list(self._importances(self.splits.masks(chunk), counts))
 
         parts = fit_each(importances, chunks(numbers, size, progress))
         return Importance.stack(parts, len(numbers))
+
+    def _importance_batch_size(self, n_components: int) -> int:
+        return cheaper_route(self.data, n_components).best_size(self.data, n_components)
+
+    def _importances(self, mask: Mask, counts: Sequence[int]) -> Iterable[Importance]:
+        batch = cheaper_route(self.data, counts[-1])(self.data, mask)
+        return Importance.at_counts(batch, components(batch, counts[-1]), counts)
 
     def _error_batch_size(self, max_components: int) -> int:
         return error_batch_size(self.data, max_components)

@@ -1,7 +1,7 @@
 """Sentences for a paper's methods section that several analyses share."""
 
 from mvpa_study.analyses.adjusting import Adjustment
-from mvpa_study.analyses.pls.settings import ValidationSettings
+from mvpa_study.analyses.pls.settings import COST_WORDS, ValidationSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.analyses.role_settings import RoleSettings
 from mvpa_study.modelling.rows import Sample
@@ -19,7 +19,6 @@ SELECTIVITY_PAPER = (
     "doi:10.1002/cem.3211]]"
 )
 MOST_NAMED = 8
-ERRORS = {"rmsep": "root mean square", "mae": "mean absolute"}
 
 
 def predictors_text(settings: RoleSettings) -> str:
@@ -69,9 +68,10 @@ def validation_text(
     return [
         f"PLS models were validated by Monte Carlo resampling, in {splits} random splits that each "
         f"fitted {percent(settings.calibration_fraction, 0)} of the {units} "
-        f"(seed {settings.seed}). Starting from the lowest median {ERRORS[settings.cost]} error of "
-        f"prediction, components were dropped while more than {percent(settings.threshold, 0)} of "
-        "the splits did no better than the median with one component fewer.",
+        f"(seed {settings.seed}). Starting from the lowest median {COST_WORDS[settings.cost]} "
+        "error of prediction, components were dropped while more than "
+        f"{percent(settings.threshold, 0)} of the splits did no better than the median with one "
+        "component fewer.",
         f"The number of components was {counts}.",
     ]
 

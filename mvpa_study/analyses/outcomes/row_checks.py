@@ -35,9 +35,10 @@ def net_cautions(table: Table, columns: list[str], rows: Rows, remedy: str) -> l
 def has_rare_category(table: Table, categorical: list[str], others: list[str], rows: Rows) -> bool:
     """The coefficient of a category of few people comes close to their own outcomes."""
     for name in (*categorical, *others):
-        levels, level_of = np.unique(np.asarray(take(table.cells[name], rows)), return_inverse=True)
+        values = np.asarray(take(table.cells[name], rows))
+        levels = np.unique(values)
         is_coded = name in categorical or table.outline.column(name).kind != "number"
-        sizes = (table.row_names.count_people(rows[level_of == k]) for k in range(len(levels)))
+        sizes = (table.row_names.count_people(rows[values == level]) for level in levels)
         if (is_coded or len(levels) == 2) and any(size < FEWEST_DESCRIBED for size in sizes):
             return True
     return False

@@ -10,6 +10,7 @@ from mvpa_study.modelling.covariates import MOST_COMPONENTS
 from mvpa_study.phrases import percent
 
 COST_NAMES = {"rmsep": "RMSEP", "mae": "MAE"}
+COST_WORDS = {"rmsep": "root mean square", "mae": "mean absolute"}
 STANDARDIZE: Any = Field(
     default=True,
     title="Standardize",

@@ -9,13 +9,12 @@ from scipy.special import fdtri
 from mvpa_core import Interval, Measure
 from mvpa_core.checks import Floats
 from mvpa_study.analyses.pls.measures import IN_DATA_UNITS, MEASURES
-from mvpa_study.analyses.pls.settings import COST_NAMES, ValidationSettings
+from mvpa_study.analyses.pls.settings import COST_NAMES, COST_WORDS, ValidationSettings
 from mvpa_study.analyses.pls.validated import ValidatedModel
 from mvpa_study.analyses.role_settings import AdjustingSettings
 from mvpa_study.figures.template import PALETTE
 from mvpa_study.panels import Chart, Column, Panel, View, number_column, text_column
 
-COST_WORDS = {"rmsep": "root mean square error", "mae": "mean absolute error"}
 MOST_RANKED = 30
 
 
@@ -25,8 +24,8 @@ def validation_view(model: ValidatedModel, settings: ValidationSettings, unit: s
     return View(
         choice=(model.name,),
         reading=(
-            f"{model.choice_in_words} {cost} is the {COST_WORDS[settings.cost]} of prediction. "
-            "The rule starts at the lowest median error, and steps down "
+            f"{model.choice_in_words} {cost} is the {COST_WORDS[settings.cost]} error of "
+            "prediction. The rule starts at the lowest median error, and steps down "
             f"while more than {settings.threshold:g} of the splits do no better than the median "
             "with one component fewer."
         ),
